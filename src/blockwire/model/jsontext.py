@@ -1,0 +1,96 @@
+"""JSON text in and out, including the lone surrogates that msgspec refuses both ways."""
+
+import json
+import math
+import re
+from typing import Any, NoReturn
+
+import msgspec
+
+from blockwire.model.errors import DecodeError, UsageError
+
+_decode = msgspec.json.Decoder().decode
+_encode = msgspec.json.Encoder().encode
+_TOKEN = re.compile(r'"[^"\\]*(?:\\.[^"\\]*)*"\s*:?|[\[\]{},]')
+TOO_DEEP = "JSON is nested too deeply"
+
+
+def parse(text: bytes | bytearray | memoryview | str) -> Any:
+    """Parse JSON text, or raise `DecodeError` with the path of the fault."""
+    try:
+        return _decode(text)
+    except (msgspec.DecodeError, UnicodeError, RecursionError):
+        return _parse_slowly(text)
+
+
+def _parse_slowly(text: bytes | bytearray | memoryview | str) -> Any:
+    source = text.removeprefix("\ufeff") if isinstance(text, str) else bytes(text)
+    try:
+        return json.loads(source, parse_constant=_refuse_number, parse_float=_finite)
+    except json.JSONDecodeError as error:
+        reason = f"Malformed JSON: {error.msg} (line {error.lineno}, column {error.colno})"
+        path = _path_at(error.doc, error.pos)
+    except UnicodeError:
+        reason, path = "Malformed JSON: the text is not valid UTF-8", "$"
+    except RecursionError:
+        reason, path = TOO_DEEP, "$"
+    except ValueError:
+        reason, path = "Malformed JSON: a number is out of range", "$"
+    # Raised out here so that the cause, which holds the whole text, is not chained.
+    raise DecodeError(reason, path)
+
+
+def _refuse_number(text: str) -> NoReturn:
+    raise ValueError(text)
+
+
+def _finite(text: str) -> float:
+    number = float(text)
+    return number if math.isfinite(number) else _refuse_number(text)
+
+
+def _path_at(text: str, position: int) -> str:
+    steps: list[int | str] = []
+    for match in _TOKEN.finditer(text, 0, position):
+        token = match[0]
+        if token in "[{":
+            steps.append(0 if token == "[" else "")
+        elif not steps:
+            continue
+        elif token in "]}":
+            steps.pop()
+        elif token == ",":
+            steps[-1] = steps[-1] + 1 if isinstance(steps[-1], int) else ""
+        elif token.endswith(":"):
+            steps[-1] = "." + token[1 : token.rindex('"')][:40]
+    return "$" + "".join(f"[{step}]" if isinstance(step, int) else step for step in steps)
+
+
+def serialize(value: Any) -> bytes:
+    """Write compact JSON. A lone surrogate is kept, as an escape."""
+    try:
+        return _encode(value)
+    except UnicodeEncodeError:
+        return json.dumps(msgspec.to_builtins(value), separators=(",", ":")).encode()
+    except (TypeError, RecursionError) as error:
+        raise UsageError(f"The value cannot be written as JSON: {error}") from None
+
+
+def is_object(text: str) -> bool:
+    """Whether text is a JSON object that any parser takes, so one with no lone surrogate."""
+    try:
+        return type(_decode(text)) is dict
+    except (msgspec.DecodeError, UnicodeError, RecursionError):
+        return False
+
+
+def to_text(value: Any) -> str:
+    """Write compact JSON as a string."""
+    return serialize(value).decode()
+
+
+def read(payload: Any) -> Any:
+    """Return JSON data that the caller may change, from JSON text or from parsed data."""
+    if isinstance(payload, bytes | str | bytearray | memoryview):
+        return parse(payload)
+    return parse(serialize(payload))

@@ -1,0 +1,125 @@
+"""The one table of media types: their extensions and their other spellings."""
+
+import re
+from functools import lru_cache
+from typing import Literal, TypeAlias
+
+Kind: TypeAlias = Literal["image", "audio", "video", "document"]
+
+_OFFICE = "application/vnd.openxmlformats-officedocument."
+
+# Canonical type: (extensions, the usual one first; other spellings).
+_TYPES: dict[str, tuple[str, str]] = {
+    "image/png": ("png", "image/x-png"),
+    "image/jpeg": ("jpg jpeg", "image/jpg image/pjpeg"),
+    "image/gif": ("gif", ""),
+    "image/webp": ("webp", ""),
+    "image/heic": ("heic", ""),
+    "image/heif": ("heif", ""),
+    "image/avif": ("avif", ""),
+    "image/bmp": ("bmp", "image/x-ms-bmp"),
+    "image/tiff": ("tiff tif", ""),
+    "image/svg+xml": ("svg", ""),
+    "audio/wav": ("wav", "audio/x-wav audio/wave audio/vnd.wave"),
+    "audio/mpeg": ("mp3 mpga", "audio/mp3 audio/mpga"),
+    "audio/aiff": ("aiff aif", "audio/x-aiff"),
+    "audio/aac": ("aac", "audio/x-aac"),
+    "audio/ogg": ("ogg oga", "application/ogg"),
+    "audio/opus": ("opus", ""),
+    "audio/flac": ("flac", "audio/x-flac"),
+    "audio/mp4": ("m4a", "audio/m4a audio/x-m4a"),
+    "audio/webm": ("weba", ""),
+    "audio/pcm": ("pcm", "audio/l16"),
+    "video/mp4": ("mp4 m4v", ""),
+    "video/mpeg": ("mpeg mpg", "video/mpg"),
+    "video/quicktime": ("mov", "video/mov"),
+    "video/x-msvideo": ("avi", "video/avi"),
+    "video/x-flv": ("flv", ""),
+    "video/webm": ("webm", ""),
+    "video/x-ms-wmv": ("wmv", "video/wmv"),
+    "video/3gpp": ("3gp 3gpp", ""),
+    "video/x-matroska": ("mkv", ""),
+    "application/pdf": ("pdf", "application/x-pdf"),
+    "application/msword": ("doc", ""),
+    "application/vnd.ms-excel": ("xls", ""),
+    "application/vnd.ms-powerpoint": ("ppt", ""),
+    _OFFICE + "wordprocessingml.document": ("docx", ""),
+    _OFFICE + "spreadsheetml.sheet": ("xlsx", ""),
+    _OFFICE + "presentationml.presentation": ("pptx", ""),
+    "application/json": ("json", ""),
+    "application/xml": ("xml", "text/xml"),
+    "text/plain": ("txt", ""),
+    "text/csv": ("csv", ""),
+    "text/html": ("html htm", ""),
+    "text/markdown": ("md", "text/md text/x-markdown"),
+}
+_BY_EXTENSION = {name: type for type, (names, _) in _TYPES.items() for name in names.split()}
+_BY_ALIAS = {alias: type for type, (_, aliases) in _TYPES.items() for alias in aliases.split()}
+_KINDS: dict[str, Kind] = {"image": "image", "audio": "audio", "video": "video"}
+_VIDEO_SITE = re.compile(r"https?://(?:[\w-]+\.)?(?:youtube\.com|youtu\.be)/", re.IGNORECASE)
+
+
+@lru_cache(maxsize=256)
+def canonical(media_type: str) -> str:
+    """Return the usual spelling of a type, without its parameters."""
+    bare = media_type.partition(";")[0].strip().lower()
+    return _BY_ALIAS.get(bare, bare)
+
+
+def parameter(media_type: str, name: str) -> str | None:
+    """Return a parameter's value, such as the `rate` of "audio/pcm;rate=16000"."""
+    for item in media_type.split(";")[1:]:
+        key, _, value = item.partition("=")
+        if key.strip().lower() == name:
+            return value.strip(' "')
+    return None
+
+
+def pcm_layout(media_type: str) -> tuple[int | None, int]:
+    """Return the sample rate and the channels that a raw audio type's parameters give."""
+    rate, channels = (parameter(media_type, name) or "" for name in ("rate", "channels"))
+    return int(rate[:9]) if rate.isdecimal() else None, int(
+        channels[:3]
+    ) if channels.isdecimal() else 1
+
+
+def with_pcm_layout(media_type: str, rate: int, channels: int) -> str:
+    """Make a raw audio type's parameters say this rate and these channels."""
+    if pcm_layout(media_type) == (rate, channels):
+        return media_type
+    bare = media_type.partition(";")[0]
+    return f"{bare};rate={rate}" + (f";channels={channels}" if channels != 1 else "")
+
+
+def kind_of(media_type: str | None) -> Kind:
+    return _KINDS.get(canonical(media_type or "").partition("/")[0], "document")
+
+
+def is_text(media_type: str) -> bool:
+    type = canonical(media_type)
+    return type.startswith("text/") or type.endswith(("/json", "/xml", "+json", "+xml", "/yaml"))
+
+
+def extension(media_type: str) -> str | None:
+    entry = _TYPES.get(canonical(media_type))
+    return entry[0].split()[0] if entry else None
+
+
+def from_extension(name: str) -> str | None:
+    return _BY_EXTENSION.get(name.lower())
+
+
+def from_name(name: str) -> str | None:
+    """Return the type that a file name's extension suggests."""
+    _, dot, suffix = name.rpartition(".")
+    return from_extension(suffix) if dot else None
+
+
+def from_url(url: str) -> str | None:
+    """Return the type that a URL's path suggests, whatever its query string."""
+    return from_name(url.partition("#")[0].partition("?")[0].partition("//")[2].partition("/")[2])
+
+
+def is_video_site(url: str) -> bool:
+    """Whether a URL is a page that plays a video, not a file."""
+    return _VIDEO_SITE.match(url) is not None
