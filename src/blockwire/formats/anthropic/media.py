@@ -1,0 +1,51 @@
+"""Images and documents."""
+
+from blockwire.formats.anthropic.rules import WIRE
+from blockwire.formats.payloads import base64_of, take_base64
+from blockwire.formats.wire import inside, need, present, take
+from blockwire.model.base import Issuer, Json
+from blockwire.model.blocks import Document, Media
+from blockwire.model.sources import FileId, Inline, Url, file_owner
+
+_SOURCES = ("base64", "text", "url", "file")
+
+
+def is_typed(block: Json) -> bool:
+    """Whether the source is one that the model has. A malformed one is, so that it is reported."""
+    source = block.get("source")
+    return not isinstance(source, dict) or source.get("type", "base64") in _SOURCES
+
+
+def take_fields(block: Json, kind: str, issuer: Issuer, spelling: Json) -> Json:
+    fields: Json = {"name": take(block, "title", str)} if kind == "document" else {}
+    with inside(block, "source", required=True) as source:
+        form = need(source, "type", str)
+        if form == "url":
+            fields["source"] = Url(need(source, "url", str))
+        elif form == "file":
+            fields["source"] = FileId(need(source, "file_id", str), file_owner(issuer))
+        else:
+            fields["media_type"] = need(source, "media_type", str)
+            spelling["source"] = form
+            if form == "text":
+                fields["source"] = Inline(need(source, "data", str).encode(errors="surrogatepass"))
+            else:
+                fields["source"] = take_base64(source, "data", spelling)
+    return fields
+
+
+def encode(block: Media) -> Json:
+    name = block.name if isinstance(block, Document) else None
+    return present(type=block.kind, source=_encode_source(block), title=name)
+
+
+def _encode_source(block: Media) -> Json:
+    source = block.source
+    if isinstance(source, Url):
+        return {"type": "url", "url": source.url}
+    if isinstance(source, FileId):
+        return {"type": "file", "file_id": source.id}
+    if block.media_type == "text/plain" and WIRE.hint(block, "source") != "base64":
+        text = (block.data or b"").decode(errors="replace")
+        return {"type": "text", "media_type": "text/plain", "data": text}
+    return {"type": "base64", "media_type": block.media_type, "data": base64_of(block, WIRE)}

@@ -1,0 +1,44 @@
+"""A JSON body whose media are encoded only as it is read."""
+
+import io
+from collections.abc import Iterator
+from typing import Any
+
+import msgspec
+
+from blockwire.formats.payloads import Base64
+
+_GAP = b"\x00"  # never part of JSON text, so content cannot forge it
+
+
+class Body:
+    """JSON text in pieces. Raises `UnicodeEncodeError` if the data holds a lone surrogate."""
+
+    __slots__ = ("_payloads", "_texts")
+
+    def __init__(self, data: Any) -> None:
+        self._payloads: list[Base64] = []
+        text = msgspec.json.encode(data, enc_hook=self._leave_gap)
+        self._texts = text.split(_GAP) if self._payloads else [text]
+
+    def _leave_gap(self, value: Any) -> msgspec.Raw:
+        if not isinstance(value, Base64):
+            raise TypeError(f"a value of type {type(value).__name__} is not JSON")
+        self._payloads.append(value)
+        return msgspec.Raw(_GAP)
+
+    def __len__(self) -> int:
+        return sum(map(len, self._texts)) + sum(map(len, self._payloads))
+
+    def chunks(self) -> Iterator[bytes]:
+        for text, payload in zip(self._texts, self._payloads, strict=False):
+            yield text
+            yield from payload.chunks()
+        yield self._texts[-1]
+
+    def __bytes__(self) -> bytes:
+        if not self._payloads:
+            return self._texts[0]
+        buffer = io.BytesIO()  # unlike a join, this never holds the base64 twice
+        buffer.writelines(self.chunks())
+        return buffer.getvalue()

@@ -1,0 +1,97 @@
+"""How a reply ended: its stop reason and its token counts."""
+
+import hashlib
+from collections.abc import Callable
+from typing import Any
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from blockwire.formats.wire import Wire, fill, present, take_filled
+from blockwire.model import jsontext
+from blockwire.model.base import Json
+from blockwire.model.blocks import Refusal, ToolCall
+from blockwire.model.messages import Message
+from blockwire.model.replies import NO_USAGE, Reply, Stop, Usage
+
+
+class StopWords(Struct, frozen=True):
+    """A format's stop reasons. The first word listed for a `Stop` is the one written."""
+
+    wire: Wire
+    meanings: dict[str, Stop]
+    nearest: dict[Stop, str]
+    """The word to write for each `Stop` that the format has none for."""
+
+    def read(self, word: str | None, message: Message) -> Stop:
+        stop = self.meanings.get(word or "", "unknown")
+        if stop == "end" or not word:  # which several providers say beside calls
+            kinds = set(map(type, message.content))
+            return "tool_calls" if ToolCall in kinds else "refusal" if Refusal in kinds else stop
+        return stop
+
+    def write(self, reply: Reply) -> str | None:
+        if self.wire.owns(reply) and self.read(reply.raw_stop, reply.message) == reply.stop:
+            return reply.raw_stop
+        # A refusal that is told in a block ends like any other answer.
+        told = reply.stop == "refusal" and Refusal in map(type, reply.message.content)
+        wanted = "end" if told else reply.stop
+        exact = (word for word, stop in self.meanings.items() if stop == wanted)
+        return self.nearest.get(wanted) or next(exact)
+
+
+class UsageShape(Struct, frozen=True):
+    """A format's counters. They are kept as reported, and rewritten only once edited."""
+
+    wire: Wire
+    key: str
+    read: Callable[[Json], Usage]
+    write: Callable[[Usage], Json]
+    derived: frozenset[str] = frozenset()
+    """Counters that `read` adds in but `write` does not set."""
+
+    def decode(self, reported: Json | None) -> Usage:
+        if not reported:
+            return NO_USAGE
+        return replace(self.read(reported), extras=self.wire.rest(reported))
+
+    def take(self, body: Json) -> Usage:
+        return self.decode(take_filled(body, self.key, dict))
+
+    def encode(self, usage: Usage) -> Json | None:
+        reported = self.wire.extras(usage)
+        counts = replace(usage, extras=None)
+        if self.read(reported) == counts:
+            return fill({}, reported) or None
+        return fill(self.write(counts), {k: reported[k] for k in reported.keys() - self.derived})
+
+
+def count(data: Any, *path: str) -> int | None:
+    """Return the number at a path, if there is one."""
+    for key in path:
+        data = data.get(key) if isinstance(data, dict) else None
+    return int(data) if type(data) in (int, float) else None
+
+
+def add(*counts: int | None) -> int | None:
+    """Sum what was reported. Nothing reported is None, not zero."""
+    known = [each for each in counts if each is not None]
+    return sum(known) if known else None
+
+
+def subtract(whole: int | None, *parts: int | None) -> int:
+    return max((whole or 0) - (add(*parts) or 0), 0)
+
+
+def invent_id(*context: Any) -> str:
+    """Make up an id for a call that came with none. The same context gives the same id."""
+    return "call_" + hashlib.sha256(jsontext.serialize(context)).hexdigest()[:16]
+
+
+def with_alternatives(
+    candidates: list[Reply], wire: Wire, body: Json, key: str, **fields: Any
+) -> Reply:
+    """Make the first candidate the reply, keeping its leftovers under `key` in those of `body`."""
+    first, *others = candidates
+    extras = wire.rest({**body, **present(**{key: wire.extras(first).get(key)})})
+    return replace(first, alternatives=tuple(others), extras=extras, **fields)

@@ -1,0 +1,59 @@
+"""The turns of a request."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from blockwire.formats.gemini.casing import listed, unlisted
+from blockwire.formats.gemini.parts import PartDecoder, PartEncoder
+from blockwire.formats.gemini.rules import WIRE
+from blockwire.formats.wire import take, take_each
+from blockwire.model.base import Json
+from blockwire.model.blocks import Block, Opaque, ToolResult
+from blockwire.model.messages import Message, Role
+
+_WORDS = {"user": "user", "assistant": "model", "system": None}
+_ROLES: dict[str | None, Role] = {
+    **dict.fromkeys(["user", "function", "tool", "", None], "user"),
+    **dict.fromkeys(["model", "assistant"], "assistant"),
+}
+
+
+def decode_content(content: Json, parts: PartDecoder, role: Role | None = None) -> Message:
+    """Decode one turn. Its role is read from it unless given."""
+    word = take(content, "role", str)
+    role = role or _ROLES.get(word)
+    if role is None:
+        return Message("user", (Opaque.of({"role": word, **content}, parts.issuer, "item"),))
+    spelling: Json = {} if word == _WORDS[role] else {"role": word}
+    listed(content, "parts", spelling)
+    blocks = tuple(take_each(content, "parts", parts))
+    if len(blocks) > 1 and role == "user":
+        spelling["whole"] = True
+    return Message(role, blocks, WIRE.rest(content), WIRE.hints(spelling))
+
+
+def encode_content(message: Message, blocks: Sequence[Block], parts: PartEncoder) -> Json:
+    word = WIRE.hint(message, "role", _WORDS[message.role])
+    if word is not _WORDS[message.role] and message.role not in ("system", _ROLES.get(word)):
+        word = word and _WORDS[message.role]  # the role was edited
+    out: Json = {} if word is None else {"role": word}
+    if blocks:
+        out["parts"] = unlisted([parts(block) for block in blocks], "parts", message)
+    return WIRE.fill(out, message)
+
+
+def encode_turns(messages: Sequence[Message], parts: PartEncoder) -> list[Json]:
+    contents: list[Json] = []
+    for message in messages:
+        blocks: Any = message.content
+        if blocks and type(blocks[0]) is Opaque and blocks[0].level == "item":
+            contents.append(blocks[0].data)
+            continue
+        if len(blocks) > 1 and type(blocks[0]) is ToolResult and not WIRE.hint(message, "whole"):
+            # Gemini may answer with nothing when results share a turn with other parts.
+            results = parts.in_call_order([b for b in blocks if type(b) is ToolResult])
+            contents.append(encode_content(message, results, parts))
+            if not (blocks := [b for b in blocks if type(b) is not ToolResult]):
+                continue
+        contents.append(encode_content(message, blocks, parts))
+    return contents

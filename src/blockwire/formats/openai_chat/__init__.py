@@ -1,0 +1,21 @@
+"""OpenAI Chat Completions, and the many hosts that speak it."""
+
+from blockwire.formats.format import Format
+from blockwire.formats.openai_chat import reply, request, rules
+
+FORMAT = Format(
+    name=rules.WIRE.name,
+    maker="openai",
+    conversation_key="messages",
+    shared_rules=rules.SHARED,
+    maker_rules=rules.MAKER,
+    reply_rules=rules.REPLY,
+    keys=rules.KEYS,
+    stops=reply.STOPS,
+    explain=rules.explain,
+    decode_request=request.decode,
+    encode_request=request.encode,
+    route=request.route,
+    decode_reply=reply.decode,
+    encode_reply=reply.encode,
+)

@@ -1,0 +1,74 @@
+"""The message list of a request. A run of tool messages is one user message."""
+
+from collections.abc import Iterable
+from functools import partial
+from typing import Any
+
+from blockwire.formats.openai_chat import assistant, calls, parts
+from blockwire.formats.openai_chat.rules import WIRE
+from blockwire.formats.openai_shapes import ROLES, role_of, split_turn
+from blockwire.formats.rules import Rules
+from blockwire.formats.wire import Run, each, gather, need, take_filled
+from blockwire.model.base import Issuer, Json
+from blockwire.model.blocks import Block, Opaque, Text, ToolResult
+from blockwire.model.messages import Message
+
+
+def decode(items: list[Any], issuer: Issuer) -> list[Message]:
+    return gather(each(items, ".messages", _decode_message, issuer))
+
+
+def _decode_message(message: Json, issuer: Issuer) -> Message | Run:
+    role = need(message, "role", str)
+    if len(message) == 1 and (role == "user" or role == "assistant"):
+        text = message.get("content")
+        if text and type(text) is str:
+            return Message(ROLES[role], (Text(text),))
+    spelling: Json = {}
+    if role == "assistant":
+        return assistant.decode(message, issuer, spelling)
+    if role == "tool" or role == "function":
+        return "user", [_decode_result(message, role, issuer)]
+    if role not in ROLES:
+        return Message("user", (Opaque.of({"role": role, **message}, issuer, "item"),))
+    if role == "developer":
+        spelling["developer"] = True
+    blocks = parts.take_content(message, issuer, spelling)
+    return Message(ROLES[role], tuple(blocks), WIRE.rest(message), WIRE.hints(spelling))
+
+
+def _decode_result(message: Json, role: str, issuer: Issuer) -> ToolResult:
+    spelling: Json = {}
+    if role == "function":
+        spelling["legacy"] = name = need(message, "name", str)
+        call_id = calls.legacy_id(name)
+    else:
+        call_id = take_filled(message, "tool_call_id", str) or ""
+    content = tuple(parts.take_content(message, issuer, spelling))
+    return ToolResult(call_id, content, extras=WIRE.rest(message), hints=WIRE.hints(spelling))
+
+
+def encode(messages: Iterable[Message], rules: Rules) -> list[Json]:
+    out: list[Json] = []
+    encode_result, encode_message = partial(_encode_result, rules), partial(_encode_message, rules)
+    for message in messages:
+        if message.role == "assistant":
+            out.append(assistant.encode(message, rules))
+        else:
+            split_turn(out, message, encode_result, encode_message)
+    return out
+
+
+def _encode_message(rules: Rules, message: Message, blocks: list[Block]) -> Json:
+    out: Json = {"role": role_of(message, WIRE)}
+    parts.put_content(out, blocks, message, rules, "")
+    return WIRE.fill(out, message)
+
+
+def _encode_result(rules: Rules, result: ToolResult) -> Json:
+    name = WIRE.hint(result, "legacy")
+    out: Json = {"role": "function", "name": name} if name else {"role": "tool"}
+    if result.call_id and not name:
+        out["tool_call_id"] = result.call_id
+    parts.put_content(out, result.content, result, rules, "")
+    return WIRE.fill(out, result)

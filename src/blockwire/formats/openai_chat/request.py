@@ -1,0 +1,102 @@
+"""A request's body and its route."""
+
+from blockwire.formats import openai_shapes as shapes
+from blockwire.formats.format import Route
+from blockwire.formats.openai_chat import messages, tools
+from blockwire.formats.openai_chat.rules import WIRE
+from blockwire.formats.rules import Rules
+from blockwire.formats.wire import (
+    Setting,
+    fill,
+    inside,
+    need,
+    present,
+    take,
+    take_flag,
+    take_number,
+    take_strings,
+)
+from blockwire.model.base import Issuer, Json
+from blockwire.model.requests import Request, Thinking
+from blockwire.model.tools import OutputSchema
+
+_ROUTE = Route("/v1", "/chat/completions")
+_CHOICE = Setting(WIRE, "tool_choice", tools.read_choice, tools.write_choice)
+_MAX_TOKENS = "max_completion_tokens"
+
+
+def route(body: Json, request: Request) -> Route:
+    return _ROUTE
+
+
+def decode(body: Json, issuer: Issuer, path: str) -> Request:
+    spelling: Json = {}
+    max_tokens = take(body, _MAX_TOKENS, int)
+    if max_tokens is None and (max_tokens := take(body, "max_tokens", int)) is not None:
+        spelling["max_tokens"] = "max_tokens"
+    if type(body.get("stop")) is str:
+        spelling["one_stop"] = True
+        body["stop"] = [body["stop"]]
+    if stream := take_flag(body, "stream"):
+        spelling["stream_options"] = present(stream_options=take(body, "stream_options", dict))
+    effort = take(body, "reasoning_effort", str)
+    return Request(
+        tuple(messages.decode(need(body, "messages", list), issuer)),
+        model=take(body, "model", str),
+        tools=tuple(tools.take_tools(body, issuer)),
+        tool_choice=_CHOICE.take(body, spelling),
+        parallel_calls=take(body, "parallel_tool_calls", bool),
+        output_schema=_take_output(body, spelling),
+        reasoning=None if effort is None else Thinking.from_effort(effort),
+        max_tokens=max_tokens,
+        temperature=take_number(body, "temperature"),
+        top_p=take_number(body, "top_p"),
+        stop=take_strings(body, "stop"),
+        stream=stream,
+        store=take_flag(body, "store"),
+        extras=WIRE.rest(body),
+        hints=WIRE.mark(spelling),
+    )
+
+
+def _take_output(body: Json, spelling: Json) -> OutputSchema | None:
+    with inside(body, "response_format") as format:
+        match format:
+            case {"type": "json_object"}:
+                del format["type"]
+                return OutputSchema()
+            case {"type": "json_schema", "json_schema": {"schema": _}}:
+                del format["type"]
+                with inside(format, "json_schema") as fields:
+                    return shapes.take_output_schema(fields, spelling)
+    return None
+
+
+def encode(request: Request, rules: Rules) -> Json:
+    body = present(model=request.model, messages=messages.encode(request.messages, rules))
+    tools.put_tools(body, request)
+    _CHOICE.put(body, request.tool_choice, request)
+    limit_key = rules.spelling.get("max_tokens") or WIRE.hint(request, "max_tokens", _MAX_TOKENS)
+    one_stop = len(request.stop) == 1 and WIRE.hint(request, "one_stop")
+    body |= present(
+        parallel_tool_calls=request.parallel_calls,
+        response_format=request.output_schema and _encode_output(request.output_schema, request),
+        reasoning_effort=request.reasoning and request.reasoning.level,
+        **{limit_key: request.max_tokens},
+        temperature=request.temperature,
+        top_p=request.top_p,
+        stop=request.stop[0] if one_stop else request.stop or None,
+        store=request.store or None,
+    )
+    if request.stream:
+        body["stream"] = True
+        with_usage = {"stream_options": {"include_usage": True}}
+        fill(body, WIRE.hint(request, "stream_options", with_usage))
+    return WIRE.fill(body, request)
+
+
+def _encode_output(output: OutputSchema, request: Request) -> Json:
+    if output.schema is None:
+        return {"type": "json_object"}
+    fields = shapes.output_schema_fields(output, WIRE.hint(request, "unnamed_output"))
+    return {"type": "json_schema", "json_schema": fields}

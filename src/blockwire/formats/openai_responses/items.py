@@ -1,0 +1,74 @@
+"""The input list of a request."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from blockwire.formats.openai_responses import output, parts
+from blockwire.formats.openai_responses.rules import WIRE
+from blockwire.formats.openai_shapes import ROLES, role_of, split_turn
+from blockwire.formats.wire import Run, each, gather, need, take
+from blockwire.model.base import Issuer, Json
+from blockwire.model.blocks import Block, ToolResult
+from blockwire.model.messages import Message
+
+_RESULT = "function_call_output"
+_CUSTOM_RESULT = "custom_tool_call_output"
+
+
+def decode(items: list[Any], issuer: Issuer) -> list[Message]:
+    return gather(each(items, ".input", _decode_item, issuer))
+
+
+def _decode_item(item: Json, issuer: Issuer) -> Message | Run:
+    kind = item.get("type")
+    spelling: Json = {}
+    if kind in (_RESULT, _CUSTOM_RESULT):
+        if item.pop("type") == _CUSTOM_RESULT:
+            spelling["type"] = kind
+        call_id = take(item, "call_id", str) or ""
+        content = parts.take_content(item, "output", issuer, spelling)
+        extras, hints = WIRE.rest(item), WIRE.hints(spelling)
+        return "user", [ToolResult(call_id, content, extras=extras, hints=hints)]
+    if kind in ("message", None) and "content" in item:
+        role = item["role"] = need(item, "role", str)
+        if role != "assistant" and role in ROLES:
+            if item.pop("role") == "developer":
+                spelling["developer"] = True
+            content = parts.take_content(item, "content", issuer, spelling)
+            return Message(ROLES[role], content, WIRE.rest(item), WIRE.hints(spelling))
+    from_caller = item.get("role") not in (None, "assistant") or (
+        str(kind).endswith(("_output", "_response")) and item.get("execution") != "server"
+    )
+    return "user" if from_caller else "assistant", output.decode_item(item, issuer)
+
+
+def encode(messages: Iterable[Message]) -> list[Json]:
+    items: list[Json] = []
+    custom_calls: set[str] = set()
+
+    def encode_result(result: ToolResult) -> Json:
+        return _encode_result(result, result.call_id in custom_calls)
+
+    for message in messages:
+        if message.role == "assistant":
+            made = output.encode_items(message.content)
+            for item in made:
+                if item.get("type") == "custom_tool_call":
+                    custom_calls.add(item["call_id"])
+            items += made
+        else:
+            split_turn(items, message, encode_result, _encode_message)
+    return items
+
+
+def _encode_message(message: Message, blocks: list[Block]) -> Json:
+    item = {"role": role_of(message, WIRE), "content": parts.encode_content(blocks, message)}
+    return WIRE.fill(item, message)
+
+
+def _encode_result(result: ToolResult, custom: bool) -> Json:
+    item: Json = {"type": WIRE.hint(result, "type", _CUSTOM_RESULT if custom else _RESULT)}
+    if result.call_id:
+        item["call_id"] = result.call_id
+    item["output"] = parts.encode_content(result.content, result)
+    return WIRE.fill(item, result)

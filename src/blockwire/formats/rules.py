@@ -1,0 +1,149 @@
+"""What a target can take, as data. The passes in `prepare` do the repairs that it calls for.
+
+The defaults demand nothing of a request's order, names or numbers, and offer no optional feature.
+"""
+
+from typing import Any, Literal, TypeAlias
+
+from msgspec import Struct
+
+from blockwire.model.mime import Kind
+
+SourceKind: TypeAlias = Literal["inline", "url", "file_id"]
+CachePlace: TypeAlias = Literal["input", "output", "tool_call", "tool_result", "tool"]
+SearchSetting: TypeAlias = Literal[
+    "allowed_domains", "blocked_domains", "max_uses", "location", "context_size"
+]
+
+ANY_SOURCE: tuple[SourceKind, ...] = ("inline", "url", "file_id")
+ALL_KINDS: tuple[Kind, ...] = ("image", "audio", "video", "document")
+
+
+class Accepts(Struct, frozen=True, forbid_unknown_fields=True):
+    """The forms in which one kind of medium is taken. `types` may hold patterns, as "text/*"."""
+
+    types: tuple[str, ...] | None = None
+    sources: tuple[SourceKind, ...] = ANY_SOURCE
+    url_types: tuple[str, ...] | None = None
+    """The types that can be fetched from a URL, where fewer than `types`."""
+    max_bytes: int | None = None
+
+
+class Names(Struct, frozen=True, forbid_unknown_fields=True):
+    """The spelling of call ids or tool names. `characters` and `first` are regex classes."""
+
+    characters: str = r"\s\S"
+    first: str | None = None
+    min_length: int = 1
+    max_length: int | None = None
+
+
+class SchemaDialect(Struct, frozen=True, forbid_unknown_fields=True):
+    """The part of JSON Schema that a provider can enforce."""
+
+    unsupported: tuple[str, ...] = ()
+    formats: tuple[str, ...] | None = None
+    max_min_items: int | None = None
+    closed_objects: bool = False
+    all_required: bool = False
+    recursion: bool = True
+    bare_refs: bool = False
+    """Whether `$ref` must stand without siblings."""
+
+
+class Rules(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
+    """Everything that the passes need to know about a target."""
+
+    # Media.
+    media: dict[Kind, Accepts] = {}
+    result_media: tuple[str, ...] = ()
+    """The kinds or media types that a tool result may hold."""
+    assistant_media: tuple[Kind, ...] = ()
+    url_schemes: tuple[str, ...] = ("https", "http")
+    image_details: tuple[str, ...] | None = ()
+    type_spellings: dict[str, str] = {}
+    """How the target writes a canonical media type, where it differs."""
+
+    # Turns.
+    late_system: Literal["anywhere", "before_assistant", "never"] = "anywhere"
+    merge: Literal["nothing", "exchanges", "roles"] = "nothing"
+    """Adjacent turns of one role that must be one: none, calls and results, or all."""
+    first_turn: Literal["optional", "any", "not_call", "user"] = "optional"
+    empty_turns: bool = True
+    prefill: Literal["yes", "trimmed", "no"] = "yes"
+    blank_text: Literal["kept", "not_empty", "not_blank"] = "kept"
+    keeps_order: bool = True
+    """Whether text can follow a call within one turn."""
+    refusals: bool = False
+    citations: tuple[Literal["url", "quote"], ...] = ()
+    """What can be written of another issuer's citation."""
+
+    # Calls and results.
+    pairing: Literal["none", "anywhere", "next_turn", "after_run"] = "none"
+    """Where a call's result must be. "after_run" lets more assistant turns come between."""
+    error_flag: bool = False
+    empty_errors: bool = True
+    object_arguments: bool = False
+    call_ids: Names | None = None
+    unique_ids: bool = False
+    tool_names: Names | None = None
+
+    # Reasoning.
+    reasoning: Literal["dropped", "own", "signed", "any"] = "own"
+    reasoning_needs_sequel: bool = False
+    pads_reasoning: bool = False
+    """Whether a turn with calls must hold reasoning, if only an empty one."""
+    signs_blocks: bool = False
+    """Whether blocks other than reasoning have a place for a signature."""
+    call_signature: str | None = None
+    """What to sign a turn's first call with when it has no signature."""
+
+    # Caching.
+    cache_places: tuple[CachePlace, ...] = ()
+    cache_ttls: tuple[str, ...] | None = None
+    max_cache_marks: int | None = None
+
+    # Tools and schemas.
+    functions: bool = True
+    web_search: tuple[SearchSetting, ...] | None = None
+    """The settings that hosted search takes, or None if there is none."""
+    code_execution: bool = False
+    strict_tools: bool = True
+    tool_subsets: Literal["one", "required", "any"] = "one"
+    forced_tools: bool = True
+    tool_settings: Literal["always", "with_tools", "with_functions"] = "always"
+    """When `tool_choice` and `parallel_calls` may be set."""
+    parallel_switch: bool = True
+    object_roots: bool = False
+    """Whether a schema's root must be a plain object."""
+    schema_dialect: SchemaDialect | None = None
+    output_schemas: Literal["none", "strict", "any"] = "any"
+    """With "strict", every output schema is enforced and so must be in the dialect."""
+    schema_descriptions: bool = False
+    json_mode: bool = True
+
+    # Settings.
+    efforts: tuple[str, ...] | None = None
+    """The effort levels, or None for any word."""
+    budgets: Literal["none", "either", "both"] = "none"
+    """Whether a token budget can be set: never, in place of an effort level, or beside one."""
+    min_budget: int | None = None
+    thinking: Literal["optional", "always", "never"] = "optional"
+    default_effort: str | None = None
+    """The level to name when reasoning is only switched on, if one must be named."""
+    summaries: bool = True
+    thinking_limits_sampling: bool = False
+    tools_while_thinking: bool = True
+    sampling: Literal["any", "one", "none"] = "any"
+    """How many of `temperature` and `top_p` may be set."""
+    max_temperature: float | None = None
+    max_stops: int | None = None
+    default_max_tokens: int | None = None
+    """Set where `max_tokens` is required. A known `output_limit` is used before it."""
+    output_limit: int | None = None
+    min_max_tokens: int | None = None
+    stores: bool = False
+    alternatives: bool = False
+
+    spelling: dict[str, Any] = {}
+    """Field spellings that the format's encoder looks up."""

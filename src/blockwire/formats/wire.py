@@ -1,0 +1,256 @@
+"""Taking wire JSON apart and putting it back, so that nothing is lost in between.
+
+A decoder pops a key only when its value is usable. Nulls, empties and unknown keys stay behind,
+become the value's extras, and are filled back in beneath the typed fields.
+"""
+
+import zlib
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any, Generic, Protocol, TypeAlias, TypeVar
+
+import msgspec
+
+from blockwire.model.base import NO_HINTS, Extras, Hints, Issuer, Json
+from blockwire.model.blocks import Block, Text
+from blockwire.model.errors import DecodeError
+from blockwire.model.messages import Message, Role
+
+T = TypeVar("T")
+Run: TypeAlias = tuple[Role, list[Block]]
+"""Blocks that form one message together with adjacent runs of the same role."""
+
+_JSON_TYPES = {
+    dict: "object",
+    list: "array",
+    str: "string",
+    int: "integer",
+    float: "number",
+    bool: "boolean",
+    type(None): "null",
+}
+
+
+def wrong_type(expected: str, value: Any, step: str = "") -> DecodeError:
+    return DecodeError(f"Expected {expected}, got {_JSON_TYPES[type(value)]}", f"${step}")
+
+
+def as_object(value: Any) -> Json:
+    if type(value) is not dict:
+        raise wrong_type("object", value)
+    return value
+
+
+def need(data: Json, key: str, kind: type[T]) -> T:
+    """Pop a key that must be there."""
+    value = data.pop(key, ...)
+    if type(value) is kind:
+        return value
+    if value is ...:
+        raise DecodeError(f"Missing required key `{key}`", f"$.{key}")
+    raise wrong_type(_JSON_TYPES[kind], value, f".{key}")
+
+
+def take(data: Json, key: str, kind: type[T]) -> T | None:
+    """Pop a key unless it is absent or null."""
+    return None if data.get(key) is None else need(data, key, kind)
+
+
+def take_number(data: Json, key: str) -> int | float | None:
+    return take(data, key, int if type(data.get(key)) is int else float)
+
+
+def take_flag(data: Json, key: str) -> bool:
+    """Pop a boolean only if it is true."""
+    return data.get(key) is not False and bool(take(data, key, bool))
+
+
+def take_filled(data: Json, key: str, kind: type[T]) -> T | None:
+    """Pop a string, array or object unless it is absent, null or empty."""
+    value = data.get(key)
+    return None if value is None or (type(value) is kind and not value) else need(data, key, kind)
+
+
+def take_strings(data: Json, key: str) -> tuple[str, ...]:
+    values: list[Any] = take_filled(data, key, list) or []
+    for index, value in enumerate(values):
+        if type(value) is not str:
+            raise wrong_type("string", value, f".{key}[{index}]")
+    return tuple(values)
+
+
+def each(items: list[Any], step: str, decode: Callable[..., T], *context: Any) -> list[T]:
+    """Decode a list of objects, adding each one's place to the path of its errors."""
+    decoded: list[T] = []
+    try:
+        for item in items:
+            if type(item) is not dict:
+                raise wrong_type("object", item)
+            decoded.append(decode(item, *context))
+    except DecodeError as error:
+        raise error.under(f"{step}[{len(decoded)}]") from None
+    return decoded
+
+
+def take_each(data: Json, key: str, decode: Callable[..., T], *context: Any) -> list[T]:
+    """Pop and decode a list of objects unless it is absent, null or empty."""
+    items = take_filled(data, key, list)
+    return each(items, f".{key}", decode, *context) if items else []
+
+
+class inside:
+    """Take keys from a nested object; what is left of it stays in its parent.
+
+    An object that is absent, null or empty reads as an empty one, unless it is `required`.
+    """
+
+    __slots__ = ("inner", "key", "parent")
+
+    def __init__(self, parent: Json, key: str, required: bool = False) -> None:
+        self.parent = parent
+        self.key = key
+        self.inner: Json = (need if required else take_filled)(parent, key, dict) or {}
+
+    def __enter__(self) -> Json:
+        return self.inner
+
+    def __exit__(self, kind: object, error: object, traceback: object) -> None:
+        if isinstance(error, DecodeError):
+            error.under(f".{self.key}")
+        if self.inner:
+            self.parent[self.key] = self.inner
+
+
+def gather(entries: Iterable[Message | Run]) -> list[Message]:
+    """Join adjacent runs of one role into messages."""
+    messages: list[Message] = []
+    role: Role = "user"
+    blocks: list[Block] = []
+    for entry in entries:
+        if blocks and (isinstance(entry, Message) or entry[0] != role):
+            messages.append(Message(role, tuple(blocks)))
+            blocks = []
+        if isinstance(entry, Message):
+            messages.append(entry)
+        else:
+            role = entry[0]
+            blocks += entry[1]
+    if blocks:
+        messages.append(Message(role, tuple(blocks)))
+    return messages
+
+
+def present(**fields: Any) -> Json:
+    """Return the fields that are not None."""
+    return {key: value for key, value in fields.items() if value is not None}
+
+
+def bare_text(blocks: Sequence[Block]) -> str | None:
+    """Return the text of content that a bare string can stand for."""
+    if len(blocks) == 1:
+        block = blocks[0]
+        if type(block) is Text and not (block.cache or block.extras or block.citations):
+            return block.text
+    return None
+
+
+def fingerprint(text: str) -> int:
+    """A hint by which to tell later that a text was edited."""
+    return zlib.crc32(text.encode(errors="replace"))
+
+
+def fill(out: Json, extras: Json, override: bool = False) -> Json:
+    """Add `extras` beneath the keys of `out`, in an order that no database can disturb."""
+    _merge(out, msgspec.to_builtins(extras, order="deterministic"), override)
+    return out
+
+
+def _merge(out: Json, extras: Json, override: bool) -> None:
+    for key, extra in extras.items():
+        typed = out.setdefault(key, extra)
+        if typed is extra:
+            continue
+        # Two objects that each have a type are different things, not halves of one.
+        if type(typed) is type(extra) is dict and not ("type" in typed and "type" in extra):
+            out[key] = dict(typed)  # it may be the caller's own schema
+            _merge(out[key], extra, override)
+        elif override:
+            out[key] = extra
+
+
+class HasExtras(Protocol):
+    @property
+    def extras(self) -> Extras | None: ...
+
+
+class HasHints(Protocol):
+    @property
+    def hints(self) -> Hints: ...
+
+
+class Wire:
+    """One format's view of extras and hints."""
+
+    def __init__(self, name: str) -> None:
+        self.name = name
+        self.native = Hints(name)
+
+    def rest(self, data: Json) -> Extras | None:
+        """Keep what is left of an object."""
+        return {self.name: data} if data else None
+
+    def extras(self, value: HasExtras) -> Json:
+        return value.extras.get(self.name, {}) if value.extras else {}
+
+    def fill(self, out: Json, value: HasExtras) -> Json:
+        """Put a value's extras back."""
+        extras = value.extras
+        return fill(out, extras[self.name]) if extras and self.name in extras else out
+
+    def hints(self, spelling: Json) -> Hints:
+        """Keep a spelling, if it is not the default one."""
+        return Hints(self.name, spelling) if spelling else NO_HINTS
+
+    def mark(self, spelling: Json) -> Hints:
+        """Keep a spelling, and in any case the fact that the value arrived in this format."""
+        return Hints(self.name, spelling) if spelling else self.native
+
+    def hint(self, value: HasHints, key: str, default: Any = None) -> Any:
+        hints = value.hints
+        return default if hints is NO_HINTS else hints.get(self.name, key, default)
+
+    def owns(self, value: HasHints) -> bool:
+        """Whether the value was marked as having arrived in this format."""
+        return value.hints.format == self.name
+
+    def issued(self, issuer: Issuer | None) -> bool:
+        return issuer is not None and issuer.format == self.name
+
+
+class Setting(msgspec.Struct, Generic[T], frozen=True):
+    """A small value with several spellings. The one that arrived is kept until it is edited."""
+
+    wire: Wire
+    key: str
+    read: Callable[[Any], T | None]
+    write: Callable[[T], Any]
+
+    def take(self, data: Json, spelling: Json) -> T | None:
+        """Pop the value if it can be read. A string or object that cannot stays in extras."""
+        raw = data.get(self.key)
+        if raw is not None and not isinstance(raw, str | dict):
+            raise wrong_type("string or object", raw, f".{self.key}")
+        value = None if raw is None else self.read(raw)
+        if value is not None:
+            del data[self.key]
+            if self.write(value) != raw:
+                spelling[self.key] = raw
+        return value
+
+    def put(self, out: Json, value: T | None, owner: HasHints) -> None:
+        if value is None:
+            return
+        raw = self.wire.hint(owner, self.key)
+        if raw is not None and self.read(raw) == value:
+            fill(out, {self.key: raw})
+        else:
+            out[self.key] = self.write(value)
