@@ -1,0 +1,118 @@
+"""One content model, every provider's wire format in both directions, nothing lost in silence."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from blockwire.codec.decoding import decode_reply, decode_request
+from blockwire.codec.encoded import Encoded
+from blockwire.codec.encoding import check, convert, encode_reply, encode_request
+from blockwire.history.saved import dumps, loads
+from blockwire.media.attach import attach
+from blockwire.model.base import Cache, Issuer
+from blockwire.model.blocks import (
+    Audio,
+    Block,
+    Citation,
+    Document,
+    Image,
+    Opaque,
+    Reasoning,
+    Refusal,
+    Text,
+    ToolCall,
+    ToolResult,
+    Video,
+)
+from blockwire.model.changes import Change, Policy, Problem
+from blockwire.model.errors import (
+    ConnectionFailed,
+    DecodeError,
+    Error,
+    ProviderError,
+    Timeout,
+    UnsupportedContent,
+    UsageError,
+)
+from blockwire.model.messages import Message, assistant, system, tool_result, user
+from blockwire.model.replies import Reply, Usage
+from blockwire.model.requests import Request, Thinking
+from blockwire.model.sources import FileId, Inline, Stored, Url
+from blockwire.model.tools import CodeExecution, Location, OutputSchema, Tool, ToolChoice, WebSearch
+from blockwire.prepare.target import Target
+from blockwire.validation.schemas import schema, validate
+from blockwire.validation.untrusted import parse_input
+
+if TYPE_CHECKING:
+    from blockwire.transport.client import Client
+
+# Imported on first use, so that the codec alone never pays for an HTTP stack.
+_LAZY = {"Client": "blockwire.transport.client"}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _LAZY:
+        raise AttributeError(f"module 'blockwire' has no attribute {name!r}")
+    value = globals()[name] = getattr(import_module(_LAZY[name]), name)
+    return value
+
+
+__all__ = [
+    "Audio",
+    "Block",
+    "Cache",
+    "Change",
+    "Citation",
+    "Client",
+    "CodeExecution",
+    "ConnectionFailed",
+    "DecodeError",
+    "Document",
+    "Encoded",
+    "Error",
+    "FileId",
+    "Image",
+    "Inline",
+    "Issuer",
+    "Location",
+    "Message",
+    "Opaque",
+    "OutputSchema",
+    "Policy",
+    "Problem",
+    "ProviderError",
+    "Reasoning",
+    "Refusal",
+    "Reply",
+    "Request",
+    "Stored",
+    "Target",
+    "Text",
+    "Thinking",
+    "Timeout",
+    "Tool",
+    "ToolCall",
+    "ToolChoice",
+    "ToolResult",
+    "UnsupportedContent",
+    "Url",
+    "Usage",
+    "UsageError",
+    "Video",
+    "WebSearch",
+    "assistant",
+    "attach",
+    "check",
+    "convert",
+    "decode_reply",
+    "decode_request",
+    "dumps",
+    "encode_reply",
+    "encode_request",
+    "loads",
+    "parse_input",
+    "schema",
+    "system",
+    "tool_result",
+    "user",
+    "validate",
+]

@@ -1,0 +1,3 @@
+from blockwire.cli import main
+
+raise SystemExit(main())

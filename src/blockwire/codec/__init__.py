@@ -1,0 +1,1 @@
+"""The public codec: decode, encode, convert and check."""

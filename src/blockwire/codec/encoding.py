@@ -1,0 +1,85 @@
+"""Requests and replies to wire bodies, checked first."""
+
+from collections.abc import Callable
+from typing import TypeVar
+
+from blockwire.codec.addressing import address
+from blockwire.codec.decoding import Payload, decode_request
+from blockwire.codec.encoded import JSON_HEADERS, Encoded
+from blockwire.formats.body import Body
+from blockwire.model import jsontext
+from blockwire.model.changes import Policy, Problem
+from blockwire.model.errors import UnsupportedContent, UsageError
+from blockwire.model.replies import Reply
+from blockwire.model.requests import Prompt, Request, as_request
+from blockwire.prepare import surrogates
+from blockwire.prepare.pipeline import prepare_reply, prepare_request
+from blockwire.prepare.report import Report
+from blockwire.prepare.target import Destination, Target, resolve
+
+T = TypeVar("T")
+
+
+def encode_request(request: Prompt, target: str | Target, *, policy: Policy = "safe") -> Encoded:
+    """Encode a request, or raise `UnsupportedContent` with every reason that it cannot be."""
+    return _encode(_encode_request, as_request(request), resolve(target), policy)
+
+
+def encode_reply(reply: Reply, target: str | Target, *, policy: Policy = "safe") -> Encoded:
+    """Encode a reply as the target would have sent it."""
+    return _encode(_encode_reply, reply, resolve(target), policy)
+
+
+def convert(
+    body: Payload,
+    source: str | Target,
+    target: str | Target,
+    *,
+    policy: Policy = "safe",
+    path: str | None = None,
+) -> Encoded:
+    """Translate a request body. Paths in the changes index `decode_request`'s result."""
+    return encode_request(decode_request(body, source, path=path), target, policy=policy)
+
+
+def check(request: Prompt, target: str | Target, *, policy: Policy = "safe") -> list[Problem]:
+    """List all that `encode_request` would refuse. Empty means that it can be sent."""
+    try:
+        encode_request(request, target, policy=policy)
+    except UnsupportedContent as error:
+        return error.problems
+    return []
+
+
+def _encode(
+    encode: Callable[[T, Destination, Report], Encoded],
+    value: T,
+    destination: Destination,
+    policy: Policy,
+) -> Encoded:
+    try:
+        try:
+            return encode(value, destination, Report(policy))
+        except UnicodeEncodeError:
+            report = Report(policy)
+        return encode(surrogates.mend(value, report), destination, report)
+    except RecursionError:
+        raise UnsupportedContent([Problem("$", "too_deep", jsontext.TOO_DEEP)]) from None
+    except TypeError as error:
+        raise UsageError(f"A field holds a value of the wrong type: {error}") from error
+
+
+def _encode_request(request: Request, destination: Destination, report: Report) -> Encoded:
+    request, rules, tool_names = prepare_request(request, destination, report)
+    if report.problems:
+        raise UnsupportedContent(report.problems)
+    data = destination.format.encode_request(request, rules)
+    return address(data, request, destination, report.changes, tool_names)
+
+
+def _encode_reply(reply: Reply, destination: Destination, report: Report) -> Encoded:
+    reply = prepare_reply(reply, destination, report)
+    if report.problems:
+        raise UnsupportedContent(report.problems)
+    body = Body(destination.format.encode_reply(reply))
+    return Encoded(body, destination.issuer, report.changes, dict(JSON_HEADERS))

@@ -1,0 +1,1 @@
+"""Conversations over time: saving and loading."""

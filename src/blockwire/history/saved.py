@@ -1,0 +1,124 @@
+"""The saved form of model values: their fields, after a format version and a kind."""
+
+import re
+from collections.abc import Iterable
+from contextlib import suppress
+from functools import cache
+from typing import Any, Literal
+
+import msgspec
+from msgspec import Struct
+from msgspec.structs import force_setattr, replace
+
+from blockwire.model import jsontext
+from blockwire.model.base import Cache, Issuer
+from blockwire.model.blocks import Block, Citation
+from blockwire.model.changes import Change, Problem
+from blockwire.model.errors import DecodeError, UsageError
+from blockwire.model.messages import Message
+from blockwire.model.replies import Reply, Usage
+from blockwire.model.requests import Request, Thinking
+from blockwire.model.sources import Source
+from blockwire.model.tools import AnyTool, Location, OutputSchema, Tool, ToolChoice
+
+VERSION = 1
+
+
+class History(Struct, forbid_unknown_fields=True):
+    """A saved conversation."""
+
+    version: Literal[1]
+    kind: Literal["history"]
+    messages: list[Message]
+
+
+KINDS: dict[str, Any] = {
+    "block": Block,
+    "message": Message,
+    "request": Request,
+    "reply": Reply,
+    "tool": AnyTool,
+    "source": Source,
+    "usage": Usage,
+    "change": Change,
+    "problem": Problem,
+    "citation": Citation,
+    "thinking": Thinking,
+    "output_schema": OutputSchema,
+    "tool_choice": ToolChoice,
+    "location": Location,
+    "cache": Cache,
+    "issuer": Issuer,
+}
+_SCHEMA_FIELDS: dict[type, str] = {Tool: "parameters", OutputSchema: "schema"}
+_PLACE = re.compile(r"(.*?)(?: - at (?:`key` in )?`(\$.*)`)?", re.DOTALL)
+
+
+def dumps(value: Any) -> bytes:
+    """Save a list of messages, or any model value, as JSON."""
+    for kind, cls in KINDS.items() if isinstance(value, Struct) else ():
+        if isinstance(value, cls):
+            fields = jsontext.serialize(_with_ordered_schemas(value))
+            envelope = b'{"version":%d,"kind":"%b"' % (VERSION, kind.encode())
+            return envelope + (b"}" if fields == b"{}" else b"," + fields[1:])
+    messages = list(value) if isinstance(value, Iterable) else [value]
+    if not set(map(type, messages)) <= {Message}:
+        raise UsageError("Expected a list of messages or a blockwire value")
+    return jsontext.serialize(History(1, "history", messages))
+
+
+def _with_ordered_schemas(value: Any) -> Any:
+    """Hold schemas as JSON text, so that their properties keep their order in any database."""
+    if isinstance(value, Request):
+        tools = tuple(map(_with_ordered_schemas, value.tools))
+        return replace(value, tools=tools, output_schema=_with_ordered_schemas(value.output_schema))
+    field = _SCHEMA_FIELDS.get(type(value))
+    if field is None or getattr(value, field) is None:
+        return value
+    saved = replace(value)
+    force_setattr(saved, field, jsontext.to_text(getattr(value, field)))
+    return saved
+
+
+@cache
+def _history_decoder() -> msgspec.json.Decoder[History]:
+    return msgspec.json.Decoder(History)
+
+
+def loads(saved: bytes | str | dict[str, Any]) -> Any:
+    """Load what `dumps` saved: a list of messages, or the value that it was given."""
+    if isinstance(saved, bytes | str):
+        with suppress(ValueError, RecursionError):  # the general way below says what is wrong
+            return _history_decoder().decode(saved).messages
+    data = jsontext.read(saved)
+    if not isinstance(data, dict) or "version" not in data:
+        raise DecodeError("Expected an object with a `version`, as `dumps` writes")
+    return load_as(data, data.get("kind"))
+
+
+def load_as(data: Any, kind: Any) -> Any:
+    """Build a value from parsed JSON, which may or may not have the saved form's two keys."""
+    if isinstance(data, dict) and (version := data.get("version", VERSION)) != VERSION:
+        reason = (
+            "is newer than this blockwire: upgrade it" if type(version) is int else "is unknown"
+        )
+        raise DecodeError(f"The format version {reason}", "$.version")
+    if kind == "history":
+        return convert(data, History).messages
+    if not isinstance(kind, str) or kind not in KINDS:
+        raise DecodeError("Unknown kind of value", "$.kind")
+    if isinstance(data, dict) and data.get("kind", kind) == kind:
+        data = {key: value for key, value in data.items() if key not in ("version", "kind")}
+    return convert(data, KINDS[kind])
+
+
+def convert(data: Any, type: Any) -> Any:
+    """Build a model value from parsed JSON, or raise `DecodeError`."""
+    try:
+        return msgspec.convert(data, type)
+    except (msgspec.ValidationError, UnicodeError) as error:
+        found = _PLACE.fullmatch(str(error))
+        assert found
+        raise DecodeError(found[1][:200], found[2] or "$") from None
+    except RecursionError:
+        raise DecodeError(jsontext.TOO_DEEP) from None

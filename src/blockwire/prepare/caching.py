@@ -1,0 +1,65 @@
+"""Cache breakpoints, which change the price of a request but never its answer."""
+
+from msgspec.structs import replace
+
+from blockwire.formats.rules import CachePlace
+from blockwire.model.base import Cache
+from blockwire.model.blocks import Media, Opaque, Text, ToolCall, ToolResult
+from blockwire.model.requests import Request
+from blockwire.prepare.draft import Draft, Slot, live
+
+
+def fit_cache_marks(draft: Draft, request: Request) -> Request:
+    kept: list[Slot] = []
+    for slot in [slot for slot in draft.marked if slot.block.cache]:
+        cache = slot.block.cache
+        if slot.gone:
+            draft.report.repair(draft.path(slot), "dropped", "a cache mark went with its block")
+        elif not draft.trusts(slot.block):
+            draft.edit(slot, cache=None)
+            holder = _holder(draft, slot)
+            if cache := _fit(draft, cache, _place(draft, holder), draft.path(slot)):
+                draft.edit(holder, cache=cache)
+                kept.append(holder)
+    if any(tool.cache for tool in request.tools):
+        tools = (
+            replace(tool, cache=_fit(draft, tool.cache, "tool", f"tools[{index}]"))
+            if tool.cache and not draft.native
+            else tool
+            for index, tool in enumerate(request.tools)
+        )
+        request = replace(request, tools=tuple(tools))
+    limit = draft.rules.max_cache_marks
+    if limit is not None and kept:
+        excess = len(kept) + sum(tool.cache is not None for tool in request.tools) - limit
+        for slot in kept[: max(excess, 0)]:  # a later mark covers all that an earlier one does
+            reason = f"{draft.name} takes at most {limit} cache marks"
+            draft.report.repair(draft.path(slot), "dropped", reason)
+            draft.edit(slot, cache=None)
+    return request
+
+
+def _holder(draft: Draft, slot: Slot) -> Slot:
+    """A result's mark can sit on its last part instead."""
+    if type(slot.block) is ToolResult and "tool_result" not in draft.rules.cache_places:
+        return (live(draft.children(slot)) or [slot])[-1]
+    return slot
+
+
+def _place(draft: Draft, slot: Slot) -> CachePlace | None:
+    if isinstance(slot.block, Text | Media | Opaque):
+        return "output" if draft.role(slot) == "assistant" else "input"
+    places: dict[type, CachePlace] = {ToolCall: "tool_call", ToolResult: "tool_result"}
+    return places.get(type(slot.block))
+
+
+def _fit(draft: Draft, cache: Cache, place: CachePlace | None, path: str) -> Cache | None:
+    if place not in draft.rules.cache_places:
+        draft.report.repair(path, "dropped", f"{draft.name} takes no cache mark here")
+        return None
+    ttls = draft.rules.cache_ttls
+    if cache.ttl is None or ttls is None or cache.ttl in ttls:
+        return cache
+    reason = f"{draft.name} cannot cache for {cache.ttl}, so its default applies"
+    draft.report.repair(path, "replaced", reason)
+    return Cache()

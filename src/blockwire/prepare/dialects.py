@@ -1,0 +1,170 @@
+"""Rewriting JSON Schema into the part of it that a provider enforces. Inputs are never changed."""
+
+from collections.abc import Iterator
+from graphlib import CycleError, TopologicalSorter
+from typing import Any
+
+from blockwire.formats.meaning import objects
+from blockwire.formats.rules import SchemaDialect
+from blockwire.model import jsontext
+from blockwire.model.base import Json
+
+_DEFINITIONS = ("$defs", "definitions")
+_SCHEMA_MAPS = ("properties", *_DEFINITIONS)
+_COMBINATORS = ("anyOf", "oneOf", "allOf")
+_SCHEMA_HOLDERS = ("items", "prefixItems", "additionalProperties", *_COMBINATORS)
+_TYPING = frozenset({"type", "$ref", "enum", "const", *_COMBINATORS})
+
+
+class Unenforceable(Exception):
+    """No schema in the dialect comes near. The text completes "<the target> ..."."""
+
+
+def _described(schema: Json, rules: Json) -> Json:
+    """Tell the model in words the rules that will not be enforced."""
+    said = [schema.get("description"), f"Must also satisfy: {jsontext.to_text(rules)}"]
+    return {**schema, "description": "\n\n".join(map(str, filter(None, said)))}
+
+
+def _resolved(schema: Json, root: Json) -> Json:
+    """Follow one `$ref` to a definition."""
+    match str(schema.get("$ref")).split("/"):
+        case ["#", holder, name] if isinstance(root.get(holder), dict):
+            found = root[holder].get(name)
+            if isinstance(found, dict):
+                return {**found, **{key: value for key, value in schema.items() if key != "$ref"}}
+    return schema
+
+
+def object_root(schema: Json) -> tuple[Json | None, str | None]:
+    """Return a schema with a plain object root, if there is one, and the keyword it loosened."""
+    if schema.get("type") == "object" and schema.keys().isdisjoint(_COMBINATORS):
+        return schema, None
+    root = _resolved(schema, schema)
+    combined = {key: root[key] for key in _COMBINATORS if key in root}
+    groups = {k: [_resolved(each, schema) for each in objects(v)] for k, v in combined.items()}
+    branches = [branch for group in groups.values() for branch in group]
+    if any(each.get("type", "object") not in ("object", ["object"]) for each in (root, *branches)):
+        return None, None
+    flat = {**{key: value for key, value in root.items() if key not in combined}, "type": "object"}
+    options: dict[str, list[Any]] = {}
+    for branch in branches:
+        for name, option in _properties(branch).items():
+            if option not in options.setdefault(name, []):
+                options[name].append(option)
+    merged = {
+        name: each[0] if len(each) == 1 else {"anyOf": each} for name, each in options.items()
+    }
+    flat["properties"] = {**merged, **_properties(root)}
+    required = _required(root)
+    for keyword, group in groups.items():
+        demand = any if keyword == "allOf" else all
+        required += [n for n in merged if group and demand(n in _required(b) for b in group)]
+    if required:
+        flat["required"] = list(dict.fromkeys(required))
+    return (_described(flat, combined), next(iter(combined))) if combined else (flat, None)
+
+
+def _properties(schema: Json) -> Json:
+    properties = schema.get("properties")
+    return properties if isinstance(properties, dict) else {}
+
+
+def _required(schema: Json) -> list[str]:
+    required = schema.get("required")
+    return list(map(str, required)) if isinstance(required, list) else []
+
+
+def _references(value: Any) -> Iterator[str]:
+    if isinstance(value, dict):
+        if isinstance(value.get("$ref"), str):
+            yield value["$ref"]
+        value = list(value.values())
+    for item in value if isinstance(value, list) else ():
+        yield from _references(item)
+
+
+def _is_recursive(schema: Json) -> bool:
+    graph = {"#": set(_references({k: v for k, v in schema.items() if k not in _DEFINITIONS}))}
+    for holder in _DEFINITIONS:
+        for name, definition in _properties({"properties": schema.get(holder)}).items():
+            graph[f"#/{holder}/{name}"] = set(_references(definition))
+    try:
+        TopologicalSorter(graph).prepare()
+    except CycleError:
+        return True
+    return False
+
+
+class Translation:
+    """A `schema` in a dialect, with the rules that were `restated` and those `loosened`."""
+
+    def __init__(self, dialect: SchemaDialect, schema: Json) -> None:
+        if not dialect.recursion and _is_recursive(schema):
+            raise Unenforceable("cannot enforce a recursive schema")
+        self._dialect = dialect
+        self.restated: dict[str, None] = {}
+        self.loosened: list[str] = []
+        self.schema: Json = self._visit(schema, "#")
+
+    def _visit(self, given: Any, pointer: str) -> Any:
+        if isinstance(given, list):
+            return [self._visit(each, f"{pointer}/{index}") for index, each in enumerate(given)]
+        if not isinstance(given, dict):
+            return given
+        schema = self._restate(dict(given), pointer)
+        loose = {key: schema.pop(key) for key in list(schema) if self._is_loose(key, schema[key])}
+        for key, value in schema.items():
+            if key in _SCHEMA_MAPS and isinstance(value, dict):
+                schema[key] = {n: self._visit(s, f"{pointer}/{key}/{n}") for n, s in value.items()}
+            elif key in _SCHEMA_HOLDERS:
+                schema[key] = self._visit(value, f"{pointer}/{key}")
+        if self._dialect.closed_objects:
+            self._close(schema, pointer)
+        if loose:
+            self.loosened += [f"`{key}` at {pointer}" for key in loose]
+            schema = _described(schema, loose)
+        if self._dialect.bare_refs and "$ref" in schema and any(k[:1] != "$" for k in schema):
+            self.restated["`$ref` stands alone"] = None
+            schema["anyOf"] = [{"$ref": schema.pop("$ref")}]
+        return schema
+
+    def _restate(self, schema: Json, pointer: str) -> Json:
+        unsupported = self._dialect.unsupported
+        match schema:
+            case {"allOf": [dict(only)]} if "allOf" in unsupported:
+                self.restated["`allOf` of one schema is that schema"] = None
+                del schema["allOf"]
+                schema = {**only, **schema}
+        if "const" in schema and "const" in unsupported:
+            self.restated["`const` is an `enum` of one"] = None
+            schema["enum"] = [schema.pop("const")]
+        if "oneOf" in schema and "oneOf" in unsupported and "anyOf" not in schema:
+            self.loosened.append(f"`oneOf` at {pointer}, which becomes `anyOf`")
+            schema["anyOf"] = schema.pop("oneOf")
+        return schema
+
+    def _is_loose(self, key: str, value: Any) -> bool:
+        dialect = self._dialect
+        if key == "format" and dialect.formats is not None:
+            return value not in dialect.formats
+        if key == "minItems" and dialect.max_min_items is not None:
+            return not isinstance(value, int) or value > dialect.max_min_items
+        return key in dialect.unsupported
+
+    def _close(self, schema: Json, pointer: str) -> None:
+        kind = schema.get("type")
+        kinds = kind if isinstance(kind, list) else [kind]
+        if schema.keys().isdisjoint(_TYPING) or ("array" in kinds and "items" not in schema):
+            raise Unenforceable(f"cannot enforce the value of any type at {pointer}")
+        if "object" not in kinds:
+            return
+        others = schema.get("additionalProperties")
+        if others not in (None, False) or (others is None and "properties" not in schema):
+            raise Unenforceable(f"cannot enforce the object with free keys at {pointer}")
+        optional = _properties(schema).keys() - _required(schema)
+        if optional and self._dialect.all_required:
+            raise Unenforceable(f"cannot enforce the optional `{min(optional)}` at {pointer}")
+        if others is None:
+            self.restated["objects are closed"] = None
+            schema["additionalProperties"] = False

@@ -1,0 +1,75 @@
+"""Account for the keys that only another format or provider can read."""
+
+from msgspec.structs import replace
+
+from blockwire.formats import FORMAT_NAMES, load_format
+from blockwire.model.base import Extras
+from blockwire.model.replies import Reply
+from blockwire.model.requests import Request
+from blockwire.prepare.draft import Draft, live
+
+
+def report_extras(draft: Draft, extras: Extras, path: str, *, of_reply: bool = False) -> None:
+    """Report each meaningful key that the target's encoder will not write."""
+    for name in sorted(extras.keys() - {draft.format}):
+        if name not in FORMAT_NAMES:
+            draft.report.lose(path or "extras", "dropped", f"extras of the unknown format {name}")
+            continue
+        keys = load_format(name).keys
+        ignored = keys.bookkeeping | keys.reply_bookkeeping if of_reply else keys.bookkeeping
+        for key in keys.meaningful(extras[name], ignored):
+            where, leaf = path or key, key.rpartition(".")[2]
+            if not path and not of_reply and key in keys.state:
+                reason = f"`{key}` refers to state on the servers of another format ({name})"
+                remedy = "Send the conversation itself"
+                draft.report.refuse(where, "server_state", reason, remedy, "dropped")
+            else:
+                report = draft.report.repair if leaf in keys.advisory else draft.report.lose
+                report(where, "dropped", f"{draft.name} has no equivalent of {name}'s `{key}`")
+
+
+def report_content_extras(draft: Draft) -> None:
+    for turn in draft.turns:
+        if turn.message.extras:
+            report_extras(draft, turn.message.extras, draft.turn_path(turn))
+    for slot in live(draft.marked):
+        extras = slot.block.extras
+        if extras and not _all_bookkeeping(extras, draft.format):
+            report_extras(draft, extras, draft.path(slot))
+
+
+def _all_bookkeeping(extras: Extras, own_format: str) -> bool:
+    for name, keys in extras.items():
+        if name != own_format and not (
+            name in FORMAT_NAMES and keys.keys() <= load_format(name).keys.bookkeeping
+        ):
+            return False
+    return True
+
+
+def report_reply_extras(draft: Draft, reply: Reply, path: str) -> None:
+    if reply.extras:
+        report_extras(draft, reply.extras, path, of_reply=True)
+
+
+def select_options(draft: Draft, request: Request) -> Request:
+    """Keep only the options and headers that are addressed to the target."""
+    if request.extras:
+        report_extras(draft, request.extras, "")
+    if not request.options and not request.headers:
+        return request
+    own = (draft.format, draft.destination.host)
+    kept = {}
+    for field, addressed in (("options", request.options), ("headers", request.headers)):
+        addressed = addressed or {}
+        kept[field] = {name: addressed[name] for name in own if name in addressed}
+        for name in sorted(addressed.keys() - own):
+            draft.report.lose(f"{field}.{name}", "dropped", f"it is not addressed to {draft.name}")
+    return replace(request, **kept)
+
+
+def leans_on_server_state(draft: Draft, request: Request) -> bool:
+    """Whether the conversation began somewhere that the provider remembers."""
+    given = [(request.extras or {}).get(draft.format, {}), *(request.options or {}).values()]
+    keys = draft.destination.format.keys.history
+    return any(source.get(key) for source in given for key in keys)

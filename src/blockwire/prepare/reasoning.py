@@ -1,0 +1,91 @@
+"""Reasoning and signatures go back only to their issuer."""
+
+from blockwire.model.blocks import Reasoning, ToolCall
+from blockwire.prepare.draft import Draft, Slot, Turn, live
+
+
+def keep_own_reasoning(draft: Draft, stored: bool) -> None:
+    """`stored` says that the provider may hold what an unsigned item refers to."""
+    for slot in draft.reasoning:
+        if reason := _objection(draft, slot, stored):
+            draft.report.lose(draft.path(slot), "dropped", reason)
+            draft.remove(slot)
+            if slot.block.issuer and slot.block.issuer.format == draft.format:
+                _unlink_followers(draft, slot)
+    for slot in live(draft.marked):
+        block = slot.block
+        if block.signature is None or type(block) is Reasoning or draft.can_read(block.issuer):
+            continue
+        if block.issuer is not None or not draft.rules.signs_blocks:
+            reason = f"{draft.name} cannot read another issuer's signature"
+            draft.report.lose(draft.path(slot), "dropped", reason)
+            draft.edit(slot, signature=None)
+
+
+def _objection(draft: Draft, slot: Slot, stored: bool) -> str | None:
+    block, rules = slot.block, draft.rules
+    if rules.reasoning == "dropped" or draft.role(slot) != "assistant":
+        return f"{draft.name} has no place for this reasoning"
+    is_unattributed = block.issuer is None and (block.signature or rules.pads_reasoning)
+    if not (is_unattributed or draft.can_read(block.issuer)):
+        return f"{draft.name} cannot read another issuer's reasoning"
+    if rules.reasoning == "signed" and not block.signature and not stored:
+        return f"{draft.name} refuses reasoning that has no signature"
+    if rules.reasoning_needs_sequel and all(
+        type(s.block) is Reasoning for s in _after(draft, slot)
+    ):
+        return f"{draft.name} refuses reasoning without the item that followed it"
+    return None
+
+
+def _after(draft: Draft, slot: Slot) -> list[Slot]:
+    siblings = draft.siblings(slot)
+    return live(siblings[siblings.index(slot) + 1 :])
+
+
+def _unlink_followers(draft: Draft, slot: Slot) -> None:
+    """Items that name their ids are refused once the reasoning before them is gone."""
+    ids = draft.destination.format.keys.item_ids
+    for follower in _after(draft, slot) if ids else ():
+        if type(follower.block) is Reasoning:
+            break
+        if extras := draft.extras(follower.block):
+            kept = {key: value for key, value in extras.items() if key not in ids}
+            draft.edit(follower, extras={draft.format: kept})
+
+
+def complete_call_turns(draft: Draft) -> None:
+    """Supply the signature or the reasoning that a target demands of a turn with calls."""
+    rules = draft.rules
+    if not (rules.call_signature or rules.pads_reasoning):
+        return
+    firsts: dict[int, Slot] = {}
+    for slot in draft.exchanges:
+        if type(slot.block) is ToolCall:
+            firsts.setdefault(slot.home, slot)
+    for home, call in firsts.items():
+        if rules.call_signature and not call.block.signature:
+            reason = f"{draft.name} needs a signature on a turn's first call: its placeholder"
+            draft.report.repair(draft.path(call), "added", reason)
+            draft.edit(call, signature=rules.call_signature)
+        if rules.pads_reasoning:
+            _pad(draft, draft.turns[home])
+
+
+def _pad(draft: Draft, turn: Turn) -> None:
+    if not any(type(slot.block) is Reasoning for slot in live(draft.slots(turn))):
+        reason = f"{draft.name} needs reasoning on a turn with calls, if only an empty one"
+        draft.report.repair(draft.turn_path(turn), "added", reason)
+        draft.insert(turn, 0, [Slot(Reasoning(), turn.id, (turn.origin,))])
+
+
+def show_foreign_reasoning(draft: Draft) -> None:
+    """In a reply, another issuer's reasoning is shown, but its signatures cannot be."""
+    for slot in live(draft.marked):
+        block = slot.block
+        if block.signature and block.issuer and not draft.can_read(block.issuer):
+            reason = f"{draft.name} cannot hold another issuer's signature"
+            draft.report.lose(draft.path(slot), "dropped", reason)
+            draft.edit(slot, signature=None)
+            if type(block) is Reasoning and not block.text:
+                draft.remove(slot)

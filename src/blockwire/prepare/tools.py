@@ -1,0 +1,95 @@
+"""Which tools the target can run, and how they can be chosen."""
+
+from typing import Any
+
+from msgspec.structs import replace
+
+from blockwire.model.blocks import Opaque
+from blockwire.model.errors import UsageError
+from blockwire.model.requests import Request
+from blockwire.model.tools import AnyTool, CodeExecution, Tool, ToolChoice, WebSearch
+from blockwire.prepare.draft import Draft
+from blockwire.prepare.extras import report_extras
+from blockwire.prepare.opaque import explain
+from blockwire.prepare.schemas import fit_parameters
+
+_SEARCH_SETTINGS = ("allowed_domains", "blocked_domains", "max_uses", "location", "context_size")
+
+
+def fit_tools(draft: Draft, request: Request) -> Request:
+    if not request.tools and request.tool_choice is None and request.parallel_calls is None:
+        return request
+    fitted = (_fit_tool(draft, tool, f"tools[{i}]") for i, tool in enumerate(request.tools))
+    request = replace(request, tools=tuple(tool for tool in fitted if tool is not None))
+    return _fit_choice(draft, request)
+
+
+def _fit_tool(draft: Draft, tool: AnyTool, path: str) -> AnyTool | None:
+    rules = draft.rules
+    fitted: AnyTool | None = None
+    if isinstance(tool, Tool):
+        what = "function tools"
+        if rules.functions and (fitted := fit_parameters(draft, tool, path)) is None:
+            return None
+    elif isinstance(tool, WebSearch):
+        what = "hosted web search"
+        fitted = None if rules.web_search is None else _fit_search(draft, tool, path)
+    elif isinstance(tool, CodeExecution):
+        what = "hosted code execution"
+        fitted = tool if rules.code_execution else None
+    elif isinstance(tool, Opaque):
+        if tool.format == draft.format:
+            return tool
+        if not tool.data:
+            return None
+        what = f"equivalent of {tool.format}'s `{explain(tool).label}` tool"
+    else:
+        raise UsageError(f"{path}: expected a Tool, got {type(tool).__name__}")
+    if fitted is None:
+        reason = f"{draft.name} has no {what}"
+        draft.report.refuse(path, "tool", reason, "Remove the tool", "dropped")
+    elif tool.extras:
+        report_extras(draft, tool.extras, path)
+    return fitted
+
+
+def _fit_search(draft: Draft, search: WebSearch, path: str) -> WebSearch:
+    for setting in _SEARCH_SETTINGS:
+        value = getattr(search, setting)
+        if value not in (None, ()) and setting not in (draft.rules.web_search or ()):
+            reason = f"{draft.name}'s web search has no such setting"
+            draft.report.lose(f"{path}.{setting}", "dropped", reason)
+            search = replace(search, **{setting: () if isinstance(value, tuple) else None})
+    return search
+
+
+def _fit_choice(draft: Draft, request: Request) -> Request:
+    rules, report, name = draft.rules, draft.report, draft.name
+    tools, parallel = request.tools, request.parallel_calls
+    choice: Any = request.tool_choice
+    forced = choice == "required" or (isinstance(choice, ToolChoice) and choice.required)
+    choosable = {
+        "always": True,
+        "with_tools": bool(tools),
+        "with_functions": any(isinstance(tool, Tool | Opaque) for tool in tools),
+    }[rules.tool_settings]
+    if not choosable:
+        if forced or (choice == "none" and tools):
+            report.lose("tool_choice", "dropped", f"{name} has no tool here that can be chosen")
+        return replace(request, tool_choice=None, parallel_calls=None)
+    if forced and not rules.forced_tools:
+        report.lose("tool_choice", "replaced", f"{name} cannot be made to call a tool")
+        choice = replace(choice, required=False) if isinstance(choice, ToolChoice) else "auto"
+    if isinstance(choice, ToolChoice) and not _takes_subset(draft, choice):
+        reason = f"{name} cannot be limited to some of its tools, so only those are sent"
+        report.repair("tool_choice", "converted", reason)
+        tools = tuple(t for t in tools if isinstance(t, Tool) and t.name in choice.names)
+        choice = "required" if choice.required else "auto"
+    if parallel is False and not rules.parallel_switch:
+        report.lose("parallel_calls", "dropped", f"{name} cannot be kept from parallel calls")
+    return replace(request, tools=tools, tool_choice=choice)
+
+
+def _takes_subset(draft: Draft, choice: ToolChoice) -> bool:
+    rule = draft.rules.tool_subsets
+    return rule == "any" or (choice.required and (rule == "required" or len(choice.names) == 1))

@@ -1,0 +1,1 @@
+"""Checking JSON from outside: schemas, validation and untrusted input."""
