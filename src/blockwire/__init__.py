@@ -25,10 +25,23 @@ from blockwire.model.blocks import (
 )
 from blockwire.model.changes import Change, Policy, Problem
 from blockwire.model.errors import (
+    AuthError,
+    BodyTooLarge,
     ConnectionFailed,
+    ContentFiltered,
+    ContextOverflow,
     DecodeError,
     Error,
+    InvalidRequest,
+    MediaRejected,
+    MissingExtra,
+    NotFound,
+    Overloaded,
     ProviderError,
+    QuotaExceeded,
+    RateLimited,
+    ServerError,
+    StreamError,
     Timeout,
     UnsupportedContent,
     UsageError,
@@ -46,7 +59,21 @@ if TYPE_CHECKING:
     from blockwire.transport.client import Client
 
 # Imported on first use, so that the codec alone never pays for an HTTP stack.
-_LAZY = {"Client": "blockwire.transport.client"}
+_LAZY = {
+    "AsyncClient": "blockwire.transport.async_client",
+    "Client": "blockwire.transport.client",
+    "Capability": "blockwire.registry.info",
+    "ModelInfo": "blockwire.registry.info",
+    "capabilities": "blockwire.registry.catalog",
+    "find_models": "blockwire.registry.catalog",
+    "load_models": "blockwire.registry.catalog",
+    "register_model": "blockwire.registry.catalog",
+    "register_provider": "blockwire.registry.providers",
+    "count_tokens": "blockwire.history.tokens",
+    "itemize_tokens": "blockwire.history.tokens",
+    "file_tool": "blockwire.media.files",
+    "read_file": "blockwire.media.files",
+}
 
 
 def __getattr__(name: str) -> Any:
@@ -58,13 +85,17 @@ def __getattr__(name: str) -> Any:
 
 __all__ = [
     "Audio",
+    "AuthError",
     "Block",
+    "BodyTooLarge",
     "Cache",
     "Change",
     "Citation",
     "Client",
     "CodeExecution",
     "ConnectionFailed",
+    "ContentFiltered",
+    "ContextOverflow",
     "DecodeError",
     "Document",
     "Encoded",
@@ -72,19 +103,28 @@ __all__ = [
     "FileId",
     "Image",
     "Inline",
+    "InvalidRequest",
     "Issuer",
     "Location",
+    "MediaRejected",
     "Message",
+    "MissingExtra",
+    "NotFound",
     "Opaque",
     "OutputSchema",
+    "Overloaded",
     "Policy",
     "Problem",
     "ProviderError",
+    "QuotaExceeded",
+    "RateLimited",
     "Reasoning",
     "Refusal",
     "Reply",
     "Request",
+    "ServerError",
     "Stored",
+    "StreamError",
     "Target",
     "Text",
     "Thinking",

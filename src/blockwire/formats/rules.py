@@ -7,26 +7,15 @@ from typing import Any, Literal, TypeAlias
 
 from msgspec import Struct
 
+from blockwire.formats.accepts import Accepts
 from blockwire.model.mime import Kind
 
-SourceKind: TypeAlias = Literal["inline", "url", "file_id"]
 CachePlace: TypeAlias = Literal["input", "output", "tool_call", "tool_result", "tool"]
 SearchSetting: TypeAlias = Literal[
     "allowed_domains", "blocked_domains", "max_uses", "location", "context_size"
 ]
 
-ANY_SOURCE: tuple[SourceKind, ...] = ("inline", "url", "file_id")
 ALL_KINDS: tuple[Kind, ...] = ("image", "audio", "video", "document")
-
-
-class Accepts(Struct, frozen=True, forbid_unknown_fields=True):
-    """The forms in which one kind of medium is taken. `types` may hold patterns, as "text/*"."""
-
-    types: tuple[str, ...] | None = None
-    sources: tuple[SourceKind, ...] = ANY_SOURCE
-    url_types: tuple[str, ...] | None = None
-    """The types that can be fetched from a URL, where fewer than `types`."""
-    max_bytes: int | None = None
 
 
 class Names(Struct, frozen=True, forbid_unknown_fields=True):
@@ -63,6 +52,7 @@ class Rules(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     image_details: tuple[str, ...] | None = ()
     type_spellings: dict[str, str] = {}
     """How the target writes a canonical media type, where it differs."""
+    max_body_bytes: int | None = None
 
     # Turns.
     late_system: Literal["anywhere", "before_assistant", "never"] = "anywhere"

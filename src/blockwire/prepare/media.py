@@ -5,9 +5,10 @@ from datetime import UTC, datetime
 from fnmatch import fnmatchcase
 
 from blockwire.formats import FORMAT_NAMES, load_format
-from blockwire.formats.rules import Accepts, SourceKind
+from blockwire.formats.accepts import Accepts, SourceKind
 from blockwire.model import mime
 from blockwire.model.blocks import MEDIA_CLASSES, Audio, Document, Image, Media, Text
+from blockwire.model.requests import Request
 from blockwire.model.sniff import sniff
 from blockwire.model.sources import FileId, Inline, Stored, Url
 from blockwire.prepare.draft import Draft, Slot, live
@@ -33,7 +34,8 @@ def is_own(draft: Draft, block: Media) -> bool:
     return draft.trusts(block) or draft.can_read(block.issuer)
 
 
-def fit_media(draft: Draft) -> None:
+def fit_media(draft: Draft, request: Request | None) -> None:
+    """`request` is None for a reply."""
     for slot in live(draft.media):
         if isinstance(slot.block.source, Stored):
             message = "The bytes are in a media store. Load them before encoding."

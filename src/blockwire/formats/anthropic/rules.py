@@ -2,8 +2,9 @@
 
 from msgspec.structs import replace
 
+from blockwire.formats.accepts import Accepts
 from blockwire.formats.meaning import Keys, words
-from blockwire.formats.rules import Accepts, Names, Rules, SchemaDialect
+from blockwire.formats.rules import Names, Rules, SchemaDialect
 from blockwire.formats.wire import Wire
 
 WIRE = Wire("anthropic")

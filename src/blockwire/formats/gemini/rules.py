@@ -2,8 +2,9 @@
 
 from msgspec.structs import replace
 
+from blockwire.formats.accepts import Accepts
 from blockwire.formats.meaning import Keys, words
-from blockwire.formats.rules import ALL_KINDS, Accepts, Names, Rules, SchemaDialect
+from blockwire.formats.rules import ALL_KINDS, Names, Rules, SchemaDialect
 from blockwire.formats.wire import Wire
 from blockwire.model.mime import Kind
 

@@ -3,8 +3,9 @@
 from msgspec.structs import replace
 
 from blockwire.formats import openai_shapes as shapes
+from blockwire.formats.accepts import Accepts
 from blockwire.formats.meaning import Keys, Meaning, label_of, words
-from blockwire.formats.rules import Accepts, Names, Rules
+from blockwire.formats.rules import Names, Rules
 from blockwire.formats.wire import Wire
 from blockwire.model.blocks import Opaque
 

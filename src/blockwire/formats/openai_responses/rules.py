@@ -3,8 +3,9 @@
 from msgspec.structs import replace
 
 from blockwire.formats import openai_shapes as shapes
+from blockwire.formats.accepts import Accepts
 from blockwire.formats.meaning import Keys, words
-from blockwire.formats.rules import Accepts, Names, Rules
+from blockwire.formats.rules import Names, Rules
 from blockwire.formats.wire import Wire
 
 WIRE = Wire("openai-responses")

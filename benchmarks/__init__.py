@@ -1,0 +1,1 @@
+"""Speed, measured beside the peers. Run with `nox -s bench`."""
