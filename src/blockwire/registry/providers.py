@@ -1,23 +1,80 @@
 """The providers: where they are and how to sign in."""
 
+from fnmatch import fnmatchcase
 from functools import cache
 from pathlib import Path
+from typing import Annotated, Any, Literal
 
 import msgspec
-from msgspec import Struct
+from msgspec import Meta, Struct
+
+from blockwire import registry
+from blockwire.model.errors import UsageError
 
 
-class Provider(Struct, frozen=True, forbid_unknown_fields=True):
-    """One host of models. The first of its `formats` is the default."""
+class Provider(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
+    """One host of models. Each `_env` field names variables, of which the first set one counts."""
 
-    url: str
-    formats: tuple[str, ...]
-    url_env: str | None = None
+    formats: Annotated[tuple[str, ...], Meta(min_length=1)] = ("openai-chat",)
+    """The first is the default."""
+    model_formats: dict[str, str] = {}
+    """The default for the models that match a pattern."""
+
+    url: str | None = None
+    """None where it depends on the account or the region."""
+    url_env: tuple[str, ...] = ()
+    root: str | None = None
+    """What stands in a path in place of the format's version, as "/openai/v1" does for "/v1"."""
+    roots: dict[str, str] = {}
+    """The same for single formats."""
+    cloud: Literal["azure", "vertex", "bedrock"] | None = None
+    """The platform, where it has paths and credentials of its own."""
+    region_env: tuple[str, ...] = ()
+    project_env: tuple[str, ...] = ()
+
     key_env: tuple[str, ...] = ()
     key_header: str = "authorization"
+    token_env: tuple[str, ...] = ()
+    """Bearer tokens, which are used when there is no key."""
+    header_env: dict[str, str] = {}
+    """The variable that holds each further header."""
+    needs_key: bool = True
+
+    counts: tuple[str, ...] = ()
+    """The formats in which it counts tokens."""
+    files: Literal["openai", "anthropic", "google"] | None = None
+    """Whose upload protocol it speaks."""
+
+    def format_for(self, model: str) -> str:
+        """Name a model's default format."""
+        for pattern, format in self.model_formats.items():
+            if fnmatchcase(model, pattern):
+                return format
+        return self.formats[0]
 
 
 @cache
 def providers() -> dict[str, Provider]:
     data = Path(__file__).with_name("providers.toml").read_bytes()
     return msgspec.toml.decode(data, type=dict[str, Provider])
+
+
+def register_provider(name: str, url: str | None = None, **fields: Any) -> Provider:
+    """Add a provider, or change the given fields of a known one. See `Provider` for the fields."""
+    known = providers()
+    formats = {format for provider in known.values() for format in provider.formats}
+    if not name or "/" in name or name in formats - known.keys():
+        raise UsageError(f'{name!r} cannot name a provider. Use a word with no "/", not a format.')
+    row = msgspec.to_builtins(known[name]) if name in known else {"needs_key": "key_env" in fields}
+    for field, value in fields.items():
+        is_list = field in ("formats", "counts") or field.endswith("_env")
+        row[field] = [value] if is_list and isinstance(value, str) else value
+    try:
+        provider = msgspec.convert(row | ({"url": url} if url else {}), Provider)
+    except msgspec.ValidationError as error:
+        raise UsageError(f"Provider {name!r}: {error}") from None
+    if unknown := {*provider.formats, *provider.model_formats.values()} - formats:
+        raise UsageError(f"Unknown format {min(unknown)!r}. Known: {', '.join(sorted(formats))}.")
+    known[name] = provider
+    registry.changed()
+    return provider
