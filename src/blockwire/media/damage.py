@@ -1,0 +1,76 @@
+"""Signs that a file was cut short. No checksum is tested: providers take files with bad ones."""
+
+from blockwire.model.sniff import boxes
+
+_ISO_MOVIES = ("audio/mp4", "video/mp4", "video/quicktime", "video/3gpp")
+_ISO_IMAGES = ("image/heic", "image/heif", "image/avif")
+_NO_LENGTH = 0x7FFF0000  # a writer that streams claims about 2 or 4 GB
+
+
+def is_cut_short(data: bytes, media_type: str, header_end: int = 0) -> bool:
+    """Whether the file's own structure shows that its end is missing."""
+    match media_type:
+        case "image/png":
+            return data.rfind(b"IEND") < 0
+        case "image/jpeg":  # a thumbnail in the header has an end mark of its own
+            return data.rfind(b"\xff\xd9", header_end) < 0
+        case "image/gif":
+            return b"\x00;" not in data[-1024:].rstrip(b"\x00\r\n ")[-2:] and _gif_is_open(data)
+        case "image/bmp":
+            return _lacks(data, int.from_bytes(data[2:6], "little"))
+        case "image/webp" | "audio/wav" | "video/x-msvideo":
+            return _lacks(data, int.from_bytes(data[4:8], "little"))
+        case "audio/aiff":
+            return _lacks(data, int.from_bytes(data[4:8]))
+        case "application/pdf":
+            return data.rfind(b"%%EOF") < 0
+        case "application/zip":
+            return data.rfind(b"PK\x05\x06") < 0
+        case "audio/ogg" | "video/ogg":
+            return _ogg_is_open(data)
+        case "audio/webm" | "video/webm" | "audio/x-matroska" | "video/x-matroska":
+            return _lacks(data, _segment_size(data))
+        case _ if media_type in _ISO_MOVIES + _ISO_IMAGES:
+            ends = {name: end for name, _, end in boxes(data)}
+            index = b"moov" if media_type in _ISO_MOVIES else b"meta"
+            return index not in ends or max(ends[index], ends.get(b"mdat", 0)) > len(data)
+    return False
+
+
+def _lacks(data: bytes, claimed: int) -> bool:
+    return len(data) < claimed < _NO_LENGTH
+
+
+def _gif_is_open(data: bytes) -> bool:
+    """Walk the blocks, since other bytes may follow a whole GIF."""
+
+    def palette(flags: int) -> int:
+        return 3 << (flags & 7) + 1 if flags & 0x80 else 0
+
+    try:
+        place = 13 + palette(data[10])
+        while data[place] in b",!":
+            place += 11 + palette(data[place + 9]) if data[place] == ord(",") else 2
+            while data[place]:
+                place += data[place] + 1
+            place += 1
+    except IndexError:
+        return True
+    return False
+
+
+def _ogg_is_open(data: bytes) -> bool:
+    page = data.rfind(b"OggS\x00")
+    body = page + 27 + sum(data[page + 26 : page + 27])
+    return body + sum(data[page + 27 : body]) > len(data)
+
+
+def _segment_size(data: bytes) -> int:
+    """Return the length that a Matroska file claims, or 0 if it was streamed."""
+    start = data.find(b"\x18\x53\x80\x67", 0, 256) + 4
+    if not 4 <= start < len(data):
+        return 0
+    width = 9 - data[start].bit_length()
+    unknown = (1 << 7 * width) - 1
+    size = int.from_bytes(data[start : start + width]) & unknown
+    return 0 if size == unknown else size

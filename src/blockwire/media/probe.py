@@ -1,0 +1,137 @@
+"""What a medium measures, and whether it is whole, read from its headers with the core install."""
+
+import io
+from typing import Any, BinaryIO, Literal, TypeAlias
+
+from msgspec import Struct
+
+from blockwire.media.damage import is_cut_short
+from blockwire.media.durations import duration
+from blockwire.media.memo import Memo
+from blockwire.model import mime
+from blockwire.model.blocks import Audio, Media
+from blockwire.model.sniff import sniff
+
+Fault: TypeAlias = Literal["empty", "truncated", "unreadable", "encrypted"]
+
+_OFFICE_LOCK = "EncryptedPackage".encode("utf-16-le")
+
+
+class Facts(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
+    """A medium's measures, each None if unknown. An image's are those of it upright."""
+
+    width: int | None = None
+    height: int | None = None
+    pages: int | None = None
+    seconds: float | None = None
+
+
+UNKNOWN = Facts()
+
+
+class Findings(Struct, frozen=True):
+    """All that some bytes show. `media_type` is None if they have no signature."""
+
+    media_type: str | None
+    facts: Facts = UNKNOWN
+    fault: Fault | None = None
+
+
+def probe(block: Media) -> Facts:
+    """Measure a medium. Nothing is known of one whose bytes are elsewhere."""
+    if (data := block.data) is None:
+        return UNKNOWN
+    if type(block) is Audio and mime.stated(block.media_type) == "audio/pcm":
+        rate, channels = mime.pcm_layout(block.media_type or "")
+        per_second = 2 * (block.sample_rate or rate or 0) * (block.channels or channels)
+        return Facts(seconds=len(data) / per_second) if per_second else UNKNOWN
+    return examine(data).facts
+
+
+class _Recorder(io.RawIOBase):
+    """A file that remembers the pieces that were read from it."""
+
+    def __init__(self, data: bytes) -> None:
+        self._file = io.BytesIO(data)
+        self.pieces: dict[int, bytes] = {}
+
+    def readable(self) -> bool:
+        return True
+
+    def seekable(self) -> bool:
+        return True
+
+    def seek(self, offset: int, whence: int = 0) -> int:
+        return self._file.seek(offset, whence)
+
+    def readinto(self, buffer: Any) -> int:
+        start, piece = self._file.tell(), self._file.read(len(buffer))
+        self.pieces[start] = max(piece, self.pieces.get(start, b""), key=len)
+        buffer[: len(piece)] = piece
+        return len(piece)
+
+
+_SEEN: Memo[tuple[Findings, tuple[tuple[int, bytes], ...]]] = Memo(16 << 20)
+
+
+def examine(data: bytes) -> Findings:
+    """Read a file's headers, or recall them.
+
+    Hashing a photo costs more than sending it, and keeping it would pin its memory. So a file is
+    recognised by its length, its two ends, and the pieces that the findings were read from.
+    """
+    key = len(data), data[:48], data[-48:]
+    if seen := _SEEN.get(key):
+        for start, piece in seen[1]:
+            if not data.startswith(piece, start):
+                break
+        else:
+            return seen[0]
+    recorder = _Recorder(data)
+    findings = _read(data, io.BufferedReader(recorder, 1024))
+    pieces = tuple(recorder.pieces.items())
+    if pieces:
+        _SEEN.put(key, (findings, pieces), sum(len(piece) + 128 for _, piece in pieces))
+    return findings
+
+
+def _read(data: bytes, file: BinaryIO) -> Findings:
+    media_type = sniff(data)
+    if media_type is None or mime.is_text(media_type):
+        return Findings(media_type, fault=None if data else "empty")
+    kind, facts, header_end = mime.kind_of(media_type), UNKNOWN, 0
+    fault: Fault | None = None
+    if kind == "image":
+        facts, fault = _read_image(file)
+        header_end = file.tell()
+    if is_cut_short(data, media_type, header_end):
+        return Findings(media_type, facts, "truncated")
+    if kind in ("audio", "video"):
+        facts = Facts(seconds=duration(file, media_type, len(data)))
+    elif media_type == "application/pdf":
+        facts, fault = _read_pdf(file)
+    elif media_type == mime.OLE and _OFFICE_LOCK in data:
+        fault = "encrypted"
+    return Findings(media_type, facts, fault)
+
+
+def _read_image(file: BinaryIO) -> tuple[Facts, Fault | None]:
+    import imagesize
+
+    width, height = imagesize.get(file)
+    return (Facts(width, abs(height)), None) if width > 0 and height else (UNKNOWN, "unreadable")
+
+
+def _read_pdf(file: BinaryIO) -> tuple[Facts, Fault | None]:
+    """A PDF that pypdf cannot parse is not called damaged, since providers mend more."""
+    import pypdf
+
+    try:
+        reader: Any = pypdf.PdfReader(file)
+        if reader.is_encrypted:
+            return UNKNOWN, "encrypted"
+        return Facts(pages=int(reader.root_object["/Pages"]["/Count"])), None
+    except pypdf.errors.DependencyError:  # it wanted a cipher
+        return UNKNOWN, "encrypted"
+    except Exception:
+        return UNKNOWN, None
