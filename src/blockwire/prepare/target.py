@@ -1,26 +1,25 @@
 """From the name of a target to its format and its rules."""
 
-from difflib import get_close_matches
-from functools import lru_cache
-from typing import Any
+import warnings
 
-import msgspec
 from msgspec import Struct
 
 from blockwire.formats import FORMAT_NAMES, load_format
 from blockwire.formats.format import Format
 from blockwire.formats.rules import Rules
-from blockwire.model.base import Issuer, Json
+from blockwire.model.base import Issuer
 from blockwire.model.errors import UsageError
+from blockwire.registry import cached
+from blockwire.registry.facts import Facts, facts_of
+from blockwire.registry.names import Target, unknown
 from blockwire.registry.providers import providers
-from blockwire.registry.rules import overrides
+from blockwire.registry.rules import format_of, rules_of
+
+__all__ = ["Destination", "ModelWarning", "Target", "resolve"]
 
 
-class Target(Struct, frozen=True):
-    """A "provider/model" and, for a provider that speaks several, the format to use."""
-
-    name: str
-    format: str | None = None
+class ModelWarning(UserWarning):
+    """A model is retired, or its name looks like a slip. The request is sent all the same."""
 
 
 class Destination(Struct, frozen=True):
@@ -47,34 +46,25 @@ def resolve(target: str | Target) -> Destination:
     raise UsageError(f'Expected a format name or "provider/model", got {type(target).__name__}')
 
 
-@lru_cache(maxsize=512)
+@cached
 def _resolve(name: str, format_name: str | None) -> Destination:
     if name in FORMAT_NAMES and format_name in (None, name):
         format = load_format(name)
         return Destination(name, format, None, None, format.maker_rules, Issuer(name))
-    provider_name, _, model = name.partition("/")
-    provider = providers().get(provider_name)
-    if provider is None:
-        raise _unknown("target", provider_name, [*FORMAT_NAMES, *providers()])
-    if format_name is not None and format_name not in provider.formats:
-        raise _unknown(f"format of {provider_name}", format_name, list(provider.formats))
-    format = load_format(format_name or provider.formats[0])
-    fields = msgspec.to_builtins(format.maker_rules)
-    for changed in overrides(provider_name, model, format.name):
-        fields = _overlay(fields, changed)
-    fields["media"] = {kind: accepts for kind, accepts in fields["media"].items() if accepts}
-    rules, issuer = msgspec.convert(fields, Rules), Issuer(format.name, provider_name)
-    return Destination(name, format, provider_name, model or None, rules, issuer)
+    provider, _, model = name.partition("/")
+    if provider not in providers():
+        raise unknown("target", provider, [*FORMAT_NAMES, *providers()])
+    format = load_format(format_of(provider, model, format_name))
+    if doubt := _doubt(facts_of(provider, model)):
+        warnings.warn(doubt, ModelWarning, stacklevel=4)
+    rules, issuer = rules_of(provider, model, format.name), Issuer(format.name, provider)
+    return Destination(name, format, provider, model or None, rules, issuer)
 
 
-def _overlay(base: Any, changed: Any) -> Any:
-    if not (isinstance(base, dict) and isinstance(changed, dict)):
-        return changed
-    merged: Json = {key: _overlay(base.get(key), value) for key, value in changed.items()}
-    return base | merged
-
-
-def _unknown(what: str, name: str, known: list[str]) -> UsageError:
-    close = get_close_matches(name, known, n=1)
-    advice = f"Did you mean {close[0]!r}?" if close else f"Known: {', '.join(sorted(set(known)))}."
-    return UsageError(f"Unknown {what} {name!r}. {advice}")
+def _doubt(facts: Facts) -> str | None:
+    if facts.retired:
+        advice = f" Its successor is {facts.successor!r}." if facts.successor else ""
+        return f"{facts.name!r} was retired on {facts.retires}.{advice}"
+    if suggestion := facts.suggestion:
+        return f"{facts.name!r} is not a known model. Did you mean {suggestion!r}?"
+    return None

@@ -5,7 +5,7 @@ from typing import Any
 from msgspec.structs import replace
 
 from blockwire.formats import openai_shapes as shapes
-from blockwire.formats.openai_chat import calls, parts, reasoning
+from blockwire.formats.openai_chat import calls, dialect, parts, reasoning
 from blockwire.formats.openai_chat.rules import WIRE
 from blockwire.formats.payloads import base64_of, take_base64
 from blockwire.formats.rules import Rules
@@ -112,15 +112,16 @@ def encode(message: Message, rules: Rules, as_reply: bool = False) -> Json:
             content.append(block)
             cited = cited or bool(block.citations)
         elif isinstance(block, ToolCall):
-            calls.put_call(out, block, as_reply)
+            calls.put_call(out, block, as_reply, rules)
+        elif isinstance(block, Reasoning):
+            (content if reasoning.is_part(block, rules) else thoughts).append(block)
         elif WIRE.hint(block, "part"):
             content.append(block)
-        elif isinstance(block, Reasoning):
-            thoughts.append(block)
         elif not _put_beside_content(out, block, rules, as_reply, replayed):
             content.append(block)
     if thoughts:
-        reasoning.put_reasoning(out, thoughts, WIRE.hint(message, "repeats_reasoning", []), rules)
+        repeats = dialect.arrived(message, "repeats_reasoning", rules, [])
+        reasoning.put_reasoning(out, thoughts, repeats, rules)
     if as_reply or cited:
         content = _put_citations(out, content, join=as_reply and not WIRE.hint(message, "list"))
     parts.put_content(out, content, message, rules, None)
@@ -128,9 +129,15 @@ def encode(message: Message, rules: Rules, as_reply: bool = False) -> Json:
     if replayed:
         out.pop("annotations", None)
         extras = {k: v for k, v in extras.items() if k not in _REPLY_ONLY and v is not None}
-        for call in out.get("tool_calls", ()):
-            call.pop("index", None)
-    return fill(out, extras) if extras else out
+    if "tool_calls" in out and (replayed or rules.spelling.get("respell")):
+        out["tool_calls"] = [_without_index(call) for call in out["tool_calls"]]
+    return fill(out, dialect.message_extras(extras, rules, replayed)) if extras else out
+
+
+def _without_index(call: Json) -> Json:
+    return (
+        {key: value for key, value in call.items() if key != "index"} if "index" in call else call
+    )
 
 
 def _put_beside_content(

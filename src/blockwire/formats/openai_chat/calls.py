@@ -1,7 +1,9 @@
 """Tool calls: function, custom (free text), and the older `function_call`."""
 
 from blockwire.formats import openai_shapes as shapes
-from blockwire.formats.openai_chat.rules import WIRE
+from blockwire.formats.openai_chat.dialect import arrived
+from blockwire.formats.openai_chat.rules import REPLY, WIRE
+from blockwire.formats.rules import Rules
 from blockwire.formats.wire import inside, need, take, take_filled
 from blockwire.model import jsontext
 from blockwire.model.base import NO_HINTS, Issuer, Json
@@ -69,19 +71,19 @@ def legacy_id(name: str) -> str:
     return f"call_{name}"
 
 
-def put_call(out: Json, call: ToolCall, as_reply: bool) -> None:
+def put_call(out: Json, call: ToolCall, as_reply: bool, rules: Rules = REPLY) -> None:
     function: Json = {"name": call.name, "arguments": call.arguments}
     entry: Json = {"id": call.id, "type": "function", "function": function}
     if call.hints is not NO_HINTS or call.extras or call.signature or not call.id:
-        _respell(entry, call, as_reply)
+        _respell(entry, call, as_reply, rules)
         if WIRE.hint(call, "legacy"):
             out["function_call"] = function
             return
     out.setdefault("tool_calls", []).append(entry)
 
 
-def _respell(entry: Json, call: ToolCall, as_reply: bool) -> None:
-    style = WIRE.hint(call, "arguments")
+def _respell(entry: Json, call: ToolCall, as_reply: bool, rules: Rules) -> None:
+    style = arrived(call, "arguments", rules)
     if WIRE.extras(call).get("type") == "custom":
         del entry["function"]
         entry.update(type="custom", custom={"name": call.name, "input": shapes.free_text(call)})
@@ -89,7 +91,7 @@ def _respell(entry: Json, call: ToolCall, as_reply: bool) -> None:
         entry["function"]["arguments"] = call.args
     elif style == "absent" and not call.arguments:
         del entry["function"]["arguments"]
-    if WIRE.hint(call, "untyped"):
+    if arrived(call, "untyped", rules):
         del entry["type"]
     if not call.id or (as_reply and call.id == WIRE.hint(call, "invented_id")):
         del entry["id"]

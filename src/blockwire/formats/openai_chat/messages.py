@@ -4,11 +4,11 @@ from collections.abc import Iterable
 from functools import partial
 from typing import Any
 
-from blockwire.formats.openai_chat import assistant, calls, parts
+from blockwire.formats.openai_chat import assistant, calls, dialect, parts
 from blockwire.formats.openai_chat.rules import WIRE
 from blockwire.formats.openai_shapes import ROLES, role_of, split_turn
 from blockwire.formats.rules import Rules
-from blockwire.formats.wire import Run, each, gather, need, take_filled
+from blockwire.formats.wire import Run, each, fill, gather, need, take_filled
 from blockwire.model.base import Issuer, Json
 from blockwire.model.blocks import Block, Opaque, Text, ToolResult
 from blockwire.model.messages import Message
@@ -60,9 +60,9 @@ def encode(messages: Iterable[Message], rules: Rules) -> list[Json]:
 
 
 def _encode_message(rules: Rules, message: Message, blocks: list[Block]) -> Json:
-    out: Json = {"role": role_of(message, WIRE)}
+    out: Json = {"role": rules.spelling.get(message.role) or role_of(message, WIRE)}
     parts.put_content(out, blocks, message, rules, "")
-    return WIRE.fill(out, message)
+    return _fill(out, message, rules)
 
 
 def _encode_result(rules: Rules, result: ToolResult) -> Json:
@@ -71,4 +71,8 @@ def _encode_result(rules: Rules, result: ToolResult) -> Json:
     if result.call_id and not name:
         out["tool_call_id"] = result.call_id
     parts.put_content(out, result.content, result, rules, "")
-    return WIRE.fill(out, result)
+    return _fill(out, result, rules)
+
+
+def _fill(out: Json, owner: Message | ToolResult, rules: Rules) -> Json:
+    return fill(out, dialect.message_extras(WIRE.extras(owner), rules)) if owner.extras else out

@@ -4,6 +4,7 @@ from typing import Any
 
 from blockwire.formats import openai_shapes as shapes
 from blockwire.formats.caching import BREAKPOINT, CACHE_CONTROL, put_cache, take_cache
+from blockwire.formats.openai_chat.dialect import arrived
 from blockwire.formats.openai_chat.rules import WIRE
 from blockwire.formats.payloads import base64_of, take_base64, take_url, url_of
 from blockwire.formats.rules import Rules
@@ -165,9 +166,9 @@ def put_content(out: Json, blocks: Any, owner: Any, rules: Rules, empty: str | N
             out["content"] = [encode_part(block, rules) for block in blocks]
         else:
             out["content"] = text
-    elif WIRE.hint(owner, "null_content"):
+    elif arrived(owner, "null_content", rules):
         out["content"] = None
-    elif not WIRE.hint(owner, "no_content") and "content" not in WIRE.extras(owner):
+    elif not arrived(owner, "no_content", rules) and "content" not in WIRE.extras(owner):
         out["content"] = empty
 
 
@@ -199,8 +200,8 @@ _PART_TYPES = {
 
 
 def _encode_media(block: Media, rules: Rules) -> Json:
-    kind = rules.spelling.get(block.kind) or WIRE.hint(block, "type") or _PART_TYPES[block.kind]
-    flat = WIRE.hint(block, "flat", kind == "document_url" and not WIRE.owns(block))
+    kind = rules.spelling.get(block.kind) or arrived(block, "type", rules, _PART_TYPES[block.kind])
+    flat = kind in rules.spelling.get("flat", ()) or arrived(block, "flat", rules)
     value: Any
     if isinstance(block.source, FileId):
         kind, value = "file", present(file_id=block.source.id, filename=block.name)

@@ -1,5 +1,6 @@
 """Reasoning, which Chat hosts put in a plain field or in a list of signed details."""
 
+from blockwire.formats.openai_chat.dialect import arrived
 from blockwire.formats.openai_chat.rules import WIRE
 from blockwire.formats.rules import Rules
 from blockwire.formats.wire import each, present, take
@@ -51,14 +52,23 @@ def _decode_detail(detail: Json, issuer: Issuer) -> Reasoning:
     )
 
 
+def is_part(block: Reasoning, rules: Rules) -> bool:
+    """Whether reasoning is written as a part of `content`, as Mistral has it."""
+    field = rules.spelling.get("reasoning")
+    if field is None:
+        return bool(arrived(block, "part", rules))
+    return field == "thinking" and not block.signature
+
+
 def put_reasoning(out: Json, blocks: list[Reasoning], repeats: list[str], rules: Rules) -> None:
+    """A host with a field of its own gets all the text there. Only details can hold a signature."""
+    own_field = rules.spelling.get("reasoning")
     for block in blocks:
         field = WIRE.hint(block, "field", DETAILS if block.signature else FIELDS[0])
-        if field == DETAILS:
+        if field == DETAILS and (block.signature or not own_field):
             out.setdefault(DETAILS, []).append(_encode_detail(block))
-        else:
-            field = rules.spelling.get("reasoning", field)
-            out[field] = f"{out[field]}\n\n{block.text}" if out.get(field) else block.text
+        if (field := own_field or field) in FIELDS:
+            out[field] = "\n\n".join(filter(None, (out.get(field), block.text)))
     for field in repeats:
         out[field] = _joined(blocks)
 

@@ -2,7 +2,7 @@
 
 from blockwire.formats import openai_shapes as shapes
 from blockwire.formats.format import Route
-from blockwire.formats.openai_chat import messages, tools
+from blockwire.formats.openai_chat import dialect, messages, thinking, tools
 from blockwire.formats.openai_chat.rules import WIRE
 from blockwire.formats.rules import Rules
 from blockwire.formats.wire import (
@@ -17,7 +17,7 @@ from blockwire.formats.wire import (
     take_strings,
 )
 from blockwire.model.base import Issuer, Json
-from blockwire.model.requests import Request, Thinking
+from blockwire.model.requests import Request
 from blockwire.model.tools import OutputSchema
 
 _ROUTE = Route("/v1", "/chat/completions")
@@ -39,7 +39,6 @@ def decode(body: Json, issuer: Issuer, path: str) -> Request:
         body["stop"] = [body["stop"]]
     if stream := take_flag(body, "stream"):
         spelling["stream_options"] = present(stream_options=take(body, "stream_options", dict))
-    effort = take(body, "reasoning_effort", str)
     return Request(
         tuple(messages.decode(need(body, "messages", list), issuer)),
         model=take(body, "model", str),
@@ -47,7 +46,7 @@ def decode(body: Json, issuer: Issuer, path: str) -> Request:
         tool_choice=_CHOICE.take(body, spelling),
         parallel_calls=take(body, "parallel_tool_calls", bool),
         output_schema=_take_output(body, spelling),
-        reasoning=None if effort is None else Thinking.from_effort(effort),
+        reasoning=thinking.take_thinking(body, spelling),
         max_tokens=max_tokens,
         temperature=take_number(body, "temperature"),
         top_p=take_number(body, "top_p"),
@@ -74,14 +73,17 @@ def _take_output(body: Json, spelling: Json) -> OutputSchema | None:
 
 def encode(request: Request, rules: Rules) -> Json:
     body = present(model=request.model, messages=messages.encode(request.messages, rules))
-    tools.put_tools(body, request)
-    _CHOICE.put(body, request.tool_choice, request)
+    tools.put_tools(body, request, rules)
+    if request.tool_choice is not None and rules.spelling.get("respell"):
+        body["tool_choice"] = tools.write_choice(request.tool_choice)
+    else:
+        _CHOICE.put(body, request.tool_choice, request)
     limit_key = rules.spelling.get("max_tokens") or WIRE.hint(request, "max_tokens", _MAX_TOKENS)
     one_stop = len(request.stop) == 1 and WIRE.hint(request, "one_stop")
     body |= present(
         parallel_tool_calls=request.parallel_calls,
         response_format=request.output_schema and _encode_output(request.output_schema, request),
-        reasoning_effort=request.reasoning and request.reasoning.level,
+        **thinking.thinking_fields(request, rules),
         **{limit_key: request.max_tokens},
         temperature=request.temperature,
         top_p=request.top_p,
@@ -92,7 +94,7 @@ def encode(request: Request, rules: Rules) -> Json:
         body["stream"] = True
         with_usage = {"stream_options": {"include_usage": True}}
         fill(body, WIRE.hint(request, "stream_options", with_usage))
-    return WIRE.fill(body, request)
+    return dialect.trim_request(WIRE.fill(body, request), rules)
 
 
 def _encode_output(output: OutputSchema, request: Request) -> Json:

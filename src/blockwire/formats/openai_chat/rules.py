@@ -23,7 +23,7 @@ SHARED = Rules(
     cache_places=("input", "output"),
     web_search=("location", "context_size"),
     tool_subsets="any",
-    default_effort="medium",
+    budgets="both",
     summaries=False,
     schema_descriptions=True,
     stores=True,
@@ -43,6 +43,8 @@ MAKER = replace(
     object_roots=True,
     schema_dialect=shapes.STRICT_SCHEMAS,
     efforts=shapes.EFFORT_LEVELS,
+    budgets="none",
+    default_effort="medium",
     max_temperature=2,
     max_stops=4,
 )
@@ -75,7 +77,7 @@ KEYS = Keys(
     advisory=words(shapes.ADVISORY_KEYS + " cache_control prediction"),
     containers=words(
         """function function_call custom image_url video_url input_audio file audio choice
-        response_format json_schema web_search_options user_location approximate"""
+        response_format json_schema web_search_options user_location approximate reasoning thinking"""
     ),
 )
 
@@ -83,4 +85,5 @@ KEYS = Keys(
 def explain(item: Opaque) -> Meaning:
     data = item.data
     label = label_of(data, "role" if item.level == "item" else "type")
-    return Meaning("unknown", label, call_id=data.get("id") if item.level == "call" else None)
+    id = data.get("id") if item.level == "call" else None
+    return Meaning("unknown", label, call_id=id if type(id) is str else None)

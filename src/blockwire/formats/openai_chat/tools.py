@@ -5,7 +5,9 @@ from typing import Any
 from blockwire.formats import openai_shapes as shapes
 from blockwire.formats.caching import CACHE_CONTROL, put_cache, take_cache
 from blockwire.formats.location import location_fields, take_location
+from blockwire.formats.openai_chat.dialect import arrived
 from blockwire.formats.openai_chat.rules import WIRE
+from blockwire.formats.rules import Rules
 from blockwire.formats.wire import inside, need, present, take, take_each, take_flag
 from blockwire.model.base import Issuer, Json
 from blockwire.model.blocks import Opaque
@@ -64,7 +66,7 @@ def _decode_search(options: Json) -> WebSearch:
     return WebSearch(location=location, context_size=size, extras=WIRE.rest(options))
 
 
-def put_tools(body: Json, request: Request) -> None:
+def put_tools(body: Json, request: Request, rules: Rules) -> None:
     for tool in request.tools:
         if isinstance(tool, WebSearch):
             body["web_search_options"] = _encode_search(tool)
@@ -72,10 +74,10 @@ def put_tools(body: Json, request: Request) -> None:
             body.setdefault("tools", []).append(tool.data)
         elif isinstance(tool, Tool):
             key = "functions" if WIRE.hint(tool, "legacy") else "tools"
-            body.setdefault(key, []).append(WIRE.fill(_encode_tool(tool), tool))
+            body.setdefault(key, []).append(WIRE.fill(_encode_tool(tool, rules), tool))
 
 
-def _encode_tool(tool: Tool) -> Json:
+def _encode_tool(tool: Tool, rules: Rules) -> Json:
     function = shapes.function_fields(tool)
     if tool.strict:
         function["strict"] = True
@@ -85,7 +87,9 @@ def _encode_tool(tool: Tool) -> Json:
     if WIRE.extras(tool).get("type") == "custom":
         kind = "custom"
         function.pop("parameters", None)
-    out: Json = {kind: function} if WIRE.hint(tool, "untyped") else {"type": kind, kind: function}
+    out: Json = {"type": kind, kind: function}
+    if arrived(tool, "untyped", rules):
+        del out["type"]
     if tool.cache:
         put_cache(out, CACHE_CONTROL, tool.cache)
     return out
