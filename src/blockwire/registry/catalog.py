@@ -12,7 +12,7 @@ from msgspec.structs import asdict
 from blockwire.model.base import Json
 from blockwire.model.errors import UsageError
 from blockwire.registry import cached, changed, shipped
-from blockwire.registry.facts import OVERRIDES, Capability, Override, Prices, facts_of
+from blockwire.registry.facts import OVERRIDES, Capability, Facts, Override, Prices, facts_of
 from blockwire.registry.info import ModelInfo, as_capability
 from blockwire.registry.names import Target, unknown
 from blockwire.registry.providers import providers
@@ -20,7 +20,7 @@ from blockwire.registry.rules import as_rules, format_of, overlay, table_rules
 
 # Where a name with no provider is looked for, in order.
 _MAKERS = ("openai", "anthropic", "google", "xai", "deepseek", "zai", "mistral", "perplexity")
-_COPIED = ("family", "context_tokens", "output_tokens", "prices", "retires", "successor")
+_COPIED = set(Facts.__struct_fields__) - {"provider", "model", "id"}
 _Count = Annotated[int, Meta(gt=0)]
 
 
@@ -133,7 +133,7 @@ def _override(name: str, fields: Json) -> Override:
         raise UsageError(f"{unknown('provider', provider, providers())} See `register_provider`.")
     try:
         answers, own = _parse(name, fields)
-        rules = overlay(own.pop("rules", {}), {"media": own.pop("accepts", {})})
+        rules = overlay({"media": own.pop("accepts", {})}, own.pop("rules", {}))
         as_rules(overlay(table_rules((), "", format_of(provider, model, None)), rules))
     except msgspec.ValidationError as error:
         raise UsageError(f"Model {name!r}: {error}") from None
@@ -141,11 +141,6 @@ def _override(name: str, fields: Json) -> Override:
         original = capabilities(like)
         if not original.known:
             raise UsageError(f"Model {name!r}: `like` names {like!r}, which is not known.")
-        answers = {
-            **dict.fromkeys(original.supported, True),
-            **dict.fromkeys(original.unsupported, False),
-            **answers,
-        }
         own = {field: getattr(original, field) for field in _COPIED} | own
     return Override(provider, model, answers, own, rules)
 

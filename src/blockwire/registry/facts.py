@@ -116,6 +116,7 @@ def overrides_of(facts: Facts) -> list[Override]:
 def facts_of(provider: str, model: str) -> Facts:
     facts = _shipped_facts(provider, model)
     for override in overrides_of(facts):
+        facts = replace(facts, **override.fields)
         answers = dict.fromkeys(facts.supported, True) | dict.fromkeys(facts.unsupported, False)
         merged = {**answers, **override.answers}
         facts = replace(
@@ -123,7 +124,6 @@ def facts_of(provider: str, model: str) -> Facts:
             id=facts.id or model,
             supported=frozenset(each for each, answer in merged.items() if answer),
             unsupported=frozenset(each for each, answer in merged.items() if answer is False),
-            **override.fields,
         )
     return facts
 

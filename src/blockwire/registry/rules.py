@@ -10,7 +10,7 @@ import msgspec
 from msgspec import Struct
 
 from blockwire.formats import load_format
-from blockwire.formats.rules import Rules
+from blockwire.formats.rules import ALL_KINDS, Rules
 from blockwire.model.base import Json
 from blockwire.registry import cached
 from blockwire.registry.facts import INPUTS, Capability, Facts, facts_of, overrides_of
@@ -50,6 +50,10 @@ class RuleRow(Struct, frozen=True, forbid_unknown_fields=True):
 class _Table(Struct, frozen=True, forbid_unknown_fields=True):
     include: tuple[str, ...] = ()
     row: tuple[RuleRow, ...] = ()
+
+
+class _Media(Struct):
+    media: Json
 
 
 @cache
@@ -93,14 +97,16 @@ def rules_of(provider: str, model: str, format: str) -> Rules:
         for capability, answer in override.answers.items():
             if answer is not False and capability not in facts.unsupported:
                 fields = overlay(fields, _permit(capability, fields, format))
+        refused = {kind: False for kind in ALL_KINDS if not fields["media"].get(kind)}
         fields = overlay(fields, override.rules)
-    fields["media"] |= _demands(facts)["media"]  # a limit on a medium does not bring it back
+        fields["media"] |= refused  # a limit on a medium does not bring it back
     return as_rules(fields)
 
 
 def as_rules(fields: Json) -> Rules:
     """In `fields`, false stands for a kind of medium that is refused."""
-    media = {kind: accepts for kind, accepts in fields["media"].items() if accepts is not False}
+    given = msgspec.convert(fields, _Media).media
+    media = {kind: accepts for kind, accepts in given.items() if accepts is not False}
     return msgspec.convert(fields | {"media": media}, Rules)
 
 

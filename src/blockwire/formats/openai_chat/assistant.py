@@ -115,8 +115,6 @@ def encode(message: Message, rules: Rules, as_reply: bool = False) -> Json:
             calls.put_call(out, block, as_reply, rules)
         elif isinstance(block, Reasoning):
             (content if reasoning.is_part(block, rules) else thoughts).append(block)
-        elif WIRE.hint(block, "part"):
-            content.append(block)
         elif not _put_beside_content(out, block, rules, as_reply, replayed):
             content.append(block)
     if thoughts:
@@ -145,7 +143,7 @@ def _put_beside_content(
 ) -> bool:
     is_new_medium = as_reply and isinstance(block, Image | Audio) and not WIRE.owns(block)
     generated = WIRE.hint(block, "generated", is_new_medium)
-    if isinstance(block, Refusal):
+    if isinstance(block, Refusal) and not WIRE.hint(block, "part"):
         out["refusal"] = out.get("refusal", "") + block.text
     elif isinstance(block, Opaque) and block.level == "call":
         out.setdefault("tool_calls", []).append(block.data)

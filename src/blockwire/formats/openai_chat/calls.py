@@ -52,7 +52,7 @@ def _take_arguments(function: Json, custom: bool, spelling: Json) -> str:
 
 def _take_signature(call: Json) -> str | None:
     with inside(call, "extra_content") as extra, inside(extra, "google") as google:
-        return take(google, "thought_signature", str)
+        return take_filled(google, "thought_signature", str)
 
 
 def decode_legacy_call(message: Json) -> list[ToolCall]:

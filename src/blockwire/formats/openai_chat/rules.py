@@ -55,6 +55,7 @@ REPLY = Rules(
     refusals=True,
     citations=("url",),
     reasoning="any",
+    carrier="call_id",
     alternatives=True,
 )
 
@@ -77,7 +78,8 @@ KEYS = Keys(
     advisory=words(shapes.ADVISORY_KEYS + " cache_control prediction"),
     containers=words(
         """function function_call custom image_url video_url input_audio file audio choice
-        response_format json_schema web_search_options user_location approximate reasoning thinking"""
+        response_format json_schema web_search_options user_location approximate
+        reasoning thinking"""
     ),
 )
 

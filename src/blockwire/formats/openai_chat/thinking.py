@@ -63,7 +63,7 @@ def thinking_fields(request: Request, rules: Rules) -> Json:
     style = rules.spelling.get("thinking")
     # Only rules for the format as a whole leave a setting that an effort level cannot express.
     if style is None and rules.budgets == "both":
-        needs_more = thinking.budget or (thinking.enabled and not thinking.effort)
+        needs_more = thinking.budget or (thinking.enabled and thinking.effort is None)
         style = came_as or ("object" if needs_more else None)
     return _write(thinking, style, style == came_as and WIRE.hint(request, "explicit"))
 
