@@ -6,6 +6,9 @@ from typing import TYPE_CHECKING, Any
 from blockwire.codec.decoding import decode_reply, decode_request
 from blockwire.codec.encoded import Encoded
 from blockwire.codec.encoding import check, convert, encode_reply, encode_request
+from blockwire.codec.errors import decode_error, encode_error
+from blockwire.codec.stream_decoding import StreamDecoder, decode_stream
+from blockwire.codec.stream_encoding import StreamEncoder, encode_stream
 from blockwire.history.saved import dumps, loads
 from blockwire.media.attach import attach
 from blockwire.model.base import Cache, Issuer
@@ -46,7 +49,20 @@ from blockwire.model.errors import (
     UnsupportedContent,
     UsageError,
 )
+from blockwire.model.events import (
+    ArgumentsDelta,
+    BlockEnd,
+    BlockStart,
+    Event,
+    MediaDelta,
+    ReasoningDelta,
+    ReplyEnd,
+    ReplyStart,
+    TextDelta,
+    collect,
+)
 from blockwire.model.messages import Message, assistant, system, tool_result, user
+from blockwire.model.partial import parse_partial
 from blockwire.model.replies import Reply, Usage
 from blockwire.model.requests import Request, Thinking
 from blockwire.model.sources import FileId, Inline, Stored, Url
@@ -84,9 +100,12 @@ def __getattr__(name: str) -> Any:
 
 
 __all__ = [
+    "ArgumentsDelta",
     "Audio",
     "AuthError",
     "Block",
+    "BlockEnd",
+    "BlockStart",
     "BodyTooLarge",
     "Cache",
     "Change",
@@ -100,12 +119,14 @@ __all__ = [
     "Document",
     "Encoded",
     "Error",
+    "Event",
     "FileId",
     "Image",
     "Inline",
     "InvalidRequest",
     "Issuer",
     "Location",
+    "MediaDelta",
     "MediaRejected",
     "Message",
     "MissingExtra",
@@ -119,14 +140,20 @@ __all__ = [
     "QuotaExceeded",
     "RateLimited",
     "Reasoning",
+    "ReasoningDelta",
     "Refusal",
     "Reply",
+    "ReplyEnd",
+    "ReplyStart",
     "Request",
     "ServerError",
     "Stored",
+    "StreamDecoder",
+    "StreamEncoder",
     "StreamError",
     "Target",
     "Text",
+    "TextDelta",
     "Thinking",
     "Timeout",
     "Tool",
@@ -142,14 +169,20 @@ __all__ = [
     "assistant",
     "attach",
     "check",
+    "collect",
     "convert",
+    "decode_error",
     "decode_reply",
     "decode_request",
+    "decode_stream",
     "dumps",
+    "encode_error",
     "encode_reply",
     "encode_request",
+    "encode_stream",
     "loads",
     "parse_input",
+    "parse_partial",
     "schema",
     "system",
     "tool_result",

@@ -5,6 +5,7 @@ from typing import Any, TypeAlias
 from msgspec.structs import replace
 
 from blockwire.codec.encoded import Encoded
+from blockwire.codec.errors import decode_error
 from blockwire.formats.wire import as_object
 from blockwire.model import jsontext
 from blockwire.model.base import Issuer
@@ -12,6 +13,7 @@ from blockwire.model.blocks import Block, ToolCall
 from blockwire.model.errors import DecodeError
 from blockwire.model.replies import Reply
 from blockwire.model.requests import Request
+from blockwire.prepare.carrying import holds_tickets, redeem
 from blockwire.prepare.target import Destination, Target, resolve
 
 Payload: TypeAlias = bytes | bytearray | memoryview | str | dict[str, Any]
@@ -24,6 +26,8 @@ def decode_request(body: Payload, source: str | Target, *, path: str | None = No
         request = origin.format.decode_request(_read(body), origin.issuer, path or "")
     except RecursionError:
         raise DecodeError(jsontext.TOO_DEEP) from None
+    if holds_tickets(request.messages):
+        request = replace(request, messages=redeem(request.messages))
     return replace(request, model=origin.model) if origin.model and not request.model else request
 
 
@@ -31,9 +35,16 @@ def decode_reply(body: Payload, source: str | Target, *, request: Encoded | None
     """Read a reply body. The `request` that it answers restores any tools that were renamed."""
     origin = resolve(source)
     try:
-        reply = origin.format.decode_reply(_read(body), issuer_of(origin, request))
+        data = _read(body)
+        if data.get("error") and not data.keys() & {"output", "candidates", "steps"}:
+            raise decode_error(data, source)  # which some hosts send with status 200
+        return as_answer(origin.format.decode_reply(data, issuer_of(origin, request)), request)
     except RecursionError:
         raise DecodeError(jsontext.TOO_DEEP) from None
+
+
+def as_answer(reply: Reply, request: Encoded | None) -> Reply:
+    """Restore the tools that a request renamed, and add the account of its changes."""
     if request is None:
         return reply
     if request.tool_names:

@@ -10,6 +10,8 @@ FORMAT_NAMES = (
     "openai-responses",
     "anthropic",
     "gemini",
+    "gemini-interactions",
+    "bedrock",
 )
 
 

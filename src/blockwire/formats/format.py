@@ -7,8 +7,10 @@ from msgspec import Struct
 from blockwire.formats.endings import StopWords
 from blockwire.formats.meaning import Keys, Meaning
 from blockwire.formats.rules import Rules
+from blockwire.formats.streaming import Reader, Writer
 from blockwire.model.base import Issuer, Json
 from blockwire.model.blocks import Opaque
+from blockwire.model.errors import ProviderError
 from blockwire.model.replies import Reply
 from blockwire.model.requests import Request
 
@@ -48,3 +50,7 @@ class Format(Struct, frozen=True, kw_only=True):
     route: Callable[[Json, Request], Route]
     decode_reply: Callable[[Json, Issuer], Reply]
     encode_reply: Callable[[Reply], Json]
+    encode_error: Callable[[ProviderError], tuple[int, Json, dict[str, str]]]
+    """Gives the status, the body and the headers."""
+    stream_reader: Callable[[Issuer], Reader]
+    stream_writer: Callable[[], Writer]

@@ -54,6 +54,10 @@ class Rules(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     """How the target writes a canonical media type, where it differs."""
     max_body_bytes: int | None = None
 
+    document_names: Literal["none", "any", "plain"] = "any"
+    """With "plain", each document needs a name of its own, of letters, digits and spaces."""
+    documents_need_text: bool = False
+
     # Turns.
     late_system: Literal["anywhere", "before_assistant", "never"] = "anywhere"
     merge: Literal["nothing", "exchanges", "roles"] = "nothing"
@@ -88,6 +92,9 @@ class Rules(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     call_signature: str | None = None
     """What to sign a turn's first call with when it has no signature."""
 
+    carrier: Literal["reasoning", "call_signature", "call_id"] = "reasoning"
+    """Where a reply holds another issuer's signature, so that its client sends it back."""
+
     # Caching.
     cache_places: tuple[CachePlace, ...] = ()
     cache_ttls: tuple[str, ...] | None = None
@@ -101,6 +108,8 @@ class Rules(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     strict_tools: bool = True
     tool_subsets: Literal["one", "required", "any"] = "one"
     forced_tools: bool = True
+    declares_tools: bool = False
+    """Whether some tool must be declared, and so usable, once the history holds a call."""
     tool_settings: Literal["always", "with_tools", "with_functions"] = "always"
     """When `tool_choice` and `parallel_calls` may be set."""
     parallel_switch: bool = True

@@ -70,7 +70,10 @@ def live(slots: Iterable[Slot]) -> list[Slot]:
 
 
 class Draft:
-    """`root` names the messages in paths. `native` means a bare format that they arrived in."""
+    """`native` means that the messages go back to the bare format that they arrived in.
+
+    In paths, `root` names the messages and `offset` is the index of their first block.
+    """
 
     def __init__(
         self,
@@ -81,6 +84,7 @@ class Draft:
         *,
         native: bool,
         root: str = "messages[{}]",
+        offset: int = 0,
     ) -> None:
         self.destination = destination
         self.format = destination.format.name
@@ -89,6 +93,7 @@ class Draft:
         self.report = report
         self.native = native
         self.root = root
+        self.offset = offset
 
         self.texts: list[Slot] = []
         """Refusals, and texts that are blank or have citations."""
@@ -158,6 +163,7 @@ class Draft:
 
     def path(self, slot: Slot) -> str:
         origin, *indexes = slot.place
+        indexes[:1] = [index + self.offset for index in indexes[:1]]
         return self.root.format(origin) + "".join(f".content[{index}]" for index in indexes)
 
     def turn_path(self, turn: Turn) -> str:

@@ -3,10 +3,14 @@
 from msgspec.structs import replace
 
 from blockwire.formats.rules import Rules
+from blockwire.model.blocks import Block
+from blockwire.model.messages import Message
 from blockwire.model.replies import Reply
 from blockwire.model.requests import Request
 from blockwire.prepare import (
     caching,
+    declarations,
+    documents,
     endings,
     exchanges,
     extras,
@@ -22,6 +26,7 @@ from blockwire.prepare import (
     tools,
     turns,
 )
+from blockwire.prepare.carrying import Carrier
 from blockwire.prepare.draft import Draft, message_of
 from blockwire.prepare.report import Report
 from blockwire.prepare.target import Destination
@@ -49,10 +54,12 @@ def prepare_request(
     media.fit_media(draft, request)
     placement.move_misplaced_media(draft)
     texts.drop_blank_text(draft)
+    documents.fit_documents(draft)
     exchanges.fit_exchanges(draft)
     extras.report_content_extras(draft)
     request = caching.fit_cache_marks(draft, request)
     request = tools.fit_tools(draft, request)
+    request = declarations.declare_tools(draft, request)
     request, instruction = schemas.fit_output_schema(draft, request)
     request = settings.fit_settings(draft, request)
 
@@ -71,13 +78,9 @@ def prepare_reply(reply: Reply, destination: Destination, report: Report, path: 
     native = reply.hints.format == format.name
     draft = Draft((reply.message,), destination, rules, report, native=native, root=root)
 
-    opaque.translate_opaque(draft, in_reply=True)
-    reasoning.show_foreign_reasoning(draft)
-    texts.fit_texts(draft)
-    media.fit_media(draft, None)
-    placement.refuse_misplaced_media(draft)
-    exchanges.fit_exchanges(draft)
-    extras.report_content_extras(draft)
+    carrier = Carrier()
+    _fit_answer(draft, carrier)
+    carrier.report_uncarried(draft)
     extras.report_reply_extras(draft, reply, path)
     endings.report_stop(draft, reply, path)
 
@@ -90,3 +93,23 @@ def prepare_reply(reply: Reply, destination: Destination, report: Report, path: 
             reason = f"a reply of {destination.name} holds one answer"
             report.refuse(where, "alternatives", reason, "Ask for one", "dropped")
     return replace(reply, message=message_of(draft.turns[0]), alternatives=tuple(alternatives))
+
+
+def prepare_block(
+    block: Block, index: int, destination: Destination, report: Report, carrier: Carrier
+) -> list[Block]:
+    """Return what stands for one block of a streamed reply."""
+    message, rules = Message("assistant", (block,)), destination.format.reply_rules
+    draft = Draft((message,), destination, rules, report, native=True, root="message", offset=index)
+    _fit_answer(draft, carrier)
+    return list(message_of(draft.turns[0]).content)
+
+
+def _fit_answer(draft: Draft, carrier: Carrier) -> None:
+    opaque.translate_opaque(draft, in_reply=True)
+    texts.fit_texts(draft)
+    media.fit_media(draft, None)
+    placement.refuse_misplaced_media(draft)
+    exchanges.fit_exchanges(draft)
+    extras.report_content_extras(draft)
+    carrier.pack(draft)

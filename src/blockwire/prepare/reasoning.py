@@ -64,7 +64,7 @@ def complete_call_turns(draft: Draft) -> None:
         if type(slot.block) is ToolCall:
             firsts.setdefault(slot.home, slot)
     for home, call in firsts.items():
-        if rules.call_signature and not call.block.signature:
+        if rules.call_signature and not _is_signed(draft, call):
             reason = f"{draft.name} needs a signature on a turn's first call: its placeholder"
             draft.report.repair(draft.path(call), "added", reason)
             draft.edit(call, signature=rules.call_signature)
@@ -72,20 +72,14 @@ def complete_call_turns(draft: Draft) -> None:
             _pad(draft, draft.turns[home])
 
 
+def _is_signed(draft: Draft, call: Slot) -> bool:
+    """Where calls have no signatures of their own, that of their turn's reasoning serves."""
+    signers = [call] if draft.rules.signs_blocks else live(draft.siblings(call))
+    return any(slot.block.signature for slot in signers)
+
+
 def _pad(draft: Draft, turn: Turn) -> None:
     if not any(type(slot.block) is Reasoning for slot in live(draft.slots(turn))):
         reason = f"{draft.name} needs reasoning on a turn with calls, if only an empty one"
         draft.report.repair(draft.turn_path(turn), "added", reason)
         draft.insert(turn, 0, [Slot(Reasoning(), turn.id, (turn.origin,))])
-
-
-def show_foreign_reasoning(draft: Draft) -> None:
-    """In a reply, another issuer's reasoning is shown, but its signatures cannot be."""
-    for slot in live(draft.marked):
-        block = slot.block
-        if block.signature and block.issuer and not draft.can_read(block.issuer):
-            reason = f"{draft.name} cannot hold another issuer's signature"
-            draft.report.lose(draft.path(slot), "dropped", reason)
-            draft.edit(slot, signature=None)
-            if type(block) is Reasoning and not block.text:
-                draft.remove(slot)

@@ -1,6 +1,6 @@
 """Anthropic Messages."""
 
-from blockwire.formats.anthropic import explain, reply, request, rules
+from blockwire.formats.anthropic import errors, explain, reply, request, rules, stream
 from blockwire.formats.format import Format
 
 FORMAT = Format(
@@ -18,4 +18,7 @@ FORMAT = Format(
     route=request.route,
     decode_reply=reply.decode,
     encode_reply=reply.encode,
+    encode_error=errors.encode,
+    stream_reader=stream.StreamReader,
+    stream_writer=stream.StreamWriter,
 )

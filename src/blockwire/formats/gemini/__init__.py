@@ -1,7 +1,7 @@
 """Gemini generateContent."""
 
 from blockwire.formats.format import Format
-from blockwire.formats.gemini import explain, reply, request, rules
+from blockwire.formats.gemini import errors, explain, reply, request, rules, stream
 
 FORMAT = Format(
     name=rules.WIRE.name,
@@ -18,4 +18,7 @@ FORMAT = Format(
     route=request.route,
     decode_reply=reply.decode,
     encode_reply=reply.encode,
+    encode_error=errors.encode,
+    stream_reader=stream.StreamReader,
+    stream_writer=stream.StreamWriter,
 )

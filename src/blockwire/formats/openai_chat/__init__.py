@@ -1,7 +1,8 @@
 """OpenAI Chat Completions, and the many hosts that speak it."""
 
+from blockwire.formats import openai_errors
 from blockwire.formats.format import Format
-from blockwire.formats.openai_chat import reply, request, rules
+from blockwire.formats.openai_chat import reply, request, rules, stream_reader, stream_writer
 
 FORMAT = Format(
     name=rules.WIRE.name,
@@ -18,4 +19,7 @@ FORMAT = Format(
     route=request.route,
     decode_reply=reply.decode,
     encode_reply=reply.encode,
+    encode_error=openai_errors.encode,
+    stream_reader=stream_reader.StreamReader,
+    stream_writer=stream_writer.StreamWriter,
 )

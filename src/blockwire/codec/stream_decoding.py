@@ -1,0 +1,194 @@
+"""A provider's stream to events."""
+
+from collections.abc import AsyncIterable, AsyncIterator, Iterable, Iterator
+from typing import Any, overload
+
+import msgspec
+from msgspec.structs import replace
+
+from blockwire.codec.decoding import as_answer, issuer_of, restore_name
+from blockwire.codec.encoded import Encoded
+from blockwire.codec.errors import decode_error
+from blockwire.formats import eventstream, sse
+from blockwire.formats.streaming import ErrorEvent
+from blockwire.model import jsontext
+from blockwire.model.errors import DecodeError, Error, StreamError
+from blockwire.model.events import (
+    CUT_SHORT,
+    BlockEnd,
+    BlockStart,
+    Event,
+    ReplyEnd,
+    ReplyStart,
+    unfinished,
+)
+from blockwire.model.replies import Reply
+from blockwire.prepare.target import Target, resolve
+
+MAX_EVENT_BYTES = 256 * 1024 * 1024
+_parse_object = msgspec.json.Decoder(dict).decode
+# Readers index into events without checking them, which is what keeps a delta cheap.
+_WRONG_SHAPE = (TypeError, LookupError, AttributeError, ValueError, RecursionError)
+
+
+class StreamDecoder:
+    """Push a stream's bytes in, cut anywhere, and take its events out."""
+
+    def __init__(
+        self,
+        source: str | Target,
+        *,
+        request: Encoded | None = None,
+        max_event_bytes: int = MAX_EVENT_BYTES,
+    ) -> None:
+        origin = resolve(source)
+        self._source, self._request, self._limit = source, request, max_event_bytes
+        self._names = request.tool_names if request else {}
+        self._reader = origin.format.stream_reader(issuer_of(origin, request))
+        self._splitter: sse.Splitter | eventstream.Splitter | None = None
+        self._count = 0
+        self._reply: Reply | None = None
+        self._failure: StreamError | None = None
+
+    @property
+    def partial(self) -> Reply:
+        """The reply so far. It is put together only when asked for."""
+        if self._reply is not None:
+            return self._reply
+        blocks = (growing.so_far() for growing in self._reader.blocks.all)
+        return as_answer(unfinished(self._reader.start or ReplyStart(), blocks), self._request)
+
+    @property
+    def reply(self) -> Reply:
+        """The finished reply. Raises `StreamError` until there is one."""
+        if self._reply is None:
+            raise self._failure or StreamError("The reply has not ended.", self.partial)
+        return self._reply
+
+    def feed(self, chunk: bytes | str) -> Iterable[Event]:
+        """Return the events that `chunk` completes. After the last good one, `StreamError`."""
+        if self._failure is not None:
+            raise self._failure
+        if type(chunk) is not bytes:
+            chunk = chunk.encode(errors="surrogatepass") if isinstance(chunk, str) else bytes(chunk)
+        if not chunk or self._reply is not None:
+            return []
+        splitter = self._splitter
+        if splitter is None:
+            framing = eventstream if eventstream.is_event_stream(chunk) else sse
+            splitter = self._splitter = framing.Splitter()
+        try:
+            self._read(splitter.feed(chunk))
+            if len(splitter.pending) > self._limit:
+                raise DecodeError(f"An event is over `max_event_bytes` ({self._limit:,})")
+        except (ErrorEvent, *_WRONG_SHAPE) as error:
+            self._fail(error)
+        return self._drain()
+
+    def close(self) -> Iterable[Event]:
+        """Return the last events, or raise `StreamError` if the stream was cut."""
+        if self._reply is None and self._failure is None:
+            try:
+                self._read(self._splitter.close() if self._splitter else [])
+                if self._reader.complete and self._reply is None:
+                    self._finish()
+            except DecodeError as error:
+                self._failure = StreamError(CUT_SHORT, self.partial, error)
+            except (ErrorEvent, *_WRONG_SHAPE) as error:
+                self._fail(error)
+            if self._reply is None and self._failure is None:
+                self._failure = StreamError(CUT_SHORT, self.partial)
+        return self._drain()
+
+    def _read(self, payloads: list[bytes]) -> None:
+        reader = self._reader
+        for payload in payloads:
+            self._count += 1
+            try:
+                data = _parse_object(payload)
+            except ValueError:
+                self._read_unusual(payload)
+            else:
+                if data.get("error"):
+                    raise ErrorEvent(data)
+                reader.read(data)
+            if reader.closed:
+                self._finish()
+                return
+
+    def _read_unusual(self, payload: bytes) -> None:
+        """Take `[DONE]`, a lone surrogate, or the array that Gemini sends without `alt=sse`."""
+        if payload.strip() == sse.DONE:
+            self._reader.read_done()
+            return
+        parsed = jsontext.parse(payload)
+        for data in parsed if isinstance(parsed, list) else [parsed]:
+            if data.get("error"):
+                raise ErrorEvent(data)
+            self._reader.read(data)
+
+    def _finish(self) -> None:
+        self._reply = as_answer(self._reader.finish(), self._request)
+        self._reader.events.append(ReplyEnd(self._reply))
+
+    def _fail(self, fault: Exception) -> None:
+        error: Error
+        if isinstance(fault, ErrorEvent):
+            error = decode_error(fault.body, self._source)
+        else:
+            unexpected = DecodeError("The event does not have the format's shape")
+            error = fault if isinstance(fault, DecodeError) else unexpected
+            error.under(f"[{max(self._count - 1, 0)}]")
+        self._failure = StreamError(f"The stream failed: {error}", self.partial, error)
+        self._failure.__cause__ = error
+
+    def _drain(self) -> Iterable[Event]:
+        events = self._reader.events.copy()
+        self._reader.events.clear()
+        if self._names:
+            events = [self._restored(event) for event in events]
+        if self._failure is None:
+            return events
+        if not events:
+            raise self._failure
+        return _then_raise(events, self._failure)
+
+    def _restored(self, event: Event) -> Event:
+        if isinstance(event, BlockStart | BlockEnd):
+            return replace(event, block=restore_name(event.block, self._names))
+        return event
+
+
+def _then_raise(events: list[Event], error: StreamError) -> Iterator[Event]:
+    yield from events
+    raise error
+
+
+@overload
+def decode_stream(
+    chunks: bytes | str | Iterable[bytes | str], source: str | Target, **options: Any
+) -> Iterator[Event]: ...
+@overload
+def decode_stream(
+    chunks: AsyncIterable[bytes | str], source: str | Target, **options: Any
+) -> AsyncIterator[Event]: ...
+def decode_stream(chunks: Any, source: str | Target, **options: Any) -> Any:
+    """Yield events as their bytes arrive, async if `chunks` is. Options are `StreamDecoder`'s."""
+    decoder = StreamDecoder(source, **options)
+    if isinstance(chunks, AsyncIterable):
+        return _decode_async(chunks, decoder)
+    return _decode([chunks] if isinstance(chunks, bytes | bytearray | str) else chunks, decoder)
+
+
+def _decode(chunks: Iterable[Any], decoder: StreamDecoder) -> Iterator[Event]:
+    for chunk in chunks:
+        yield from decoder.feed(chunk)
+    yield from decoder.close()
+
+
+async def _decode_async(chunks: AsyncIterable[Any], decoder: StreamDecoder) -> AsyncIterator[Event]:
+    async for chunk in chunks:
+        for event in decoder.feed(chunk):
+            yield event
+    for event in decoder.close():
+        yield event

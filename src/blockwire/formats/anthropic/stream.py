@@ -1,0 +1,147 @@
+"""The stream, in both directions."""
+
+from typing import Any
+
+from msgspec.structs import replace
+
+from blockwire.formats import sse
+from blockwire.formats.anthropic import blocks, reply
+from blockwire.formats.streaming import Growing, Reader, Writer, update_present, with_content
+from blockwire.model import jsontext
+from blockwire.model.base import Issuer, Json
+from blockwire.model.blocks import Block, Opaque, Reasoning, Text, ToolCall
+from blockwire.model.replies import Reply
+
+# A block's type: the type of its deltas, and the key of their text.
+_DELTAS: dict[type, tuple[str, str]] = {
+    Text: ("text_delta", "text"),
+    Reasoning: ("thinking_delta", "thinking"),
+    ToolCall: ("input_json_delta", "partial_json"),
+}
+_ENDING_KEYS = ("stop_reason", "stop_sequence", "stop_details", "container")
+
+
+class _Open:
+    """A block under way, and what it has been sent other than its text."""
+
+    def __init__(self, wire: Json, reader: Reader) -> None:
+        self.wire = wire
+        self.input: list[str] = []
+        block = blocks.decode_block(jsontext.read(wire), reader.issuer)
+        if isinstance(block, ToolCall) and not wire["input"]:
+            block = replace(block, arguments="")
+        self.growing: Growing = reader.blocks.start(block)
+        self.delta_type, self.key = _DELTAS.get(type(block), ("", ""))
+
+    def note(self, delta: Json) -> None:
+        kind = delta.pop("type")
+        if kind == "citations_delta":
+            self.wire["citations"] = self.wire.get("citations") or []
+            self.wire["citations"].append(delta["citation"])
+        elif kind == "input_json_delta":
+            self.input.append(delta["partial_json"])
+        else:
+            update_present(self.wire, delta)
+
+    def end(self, issuer: Issuer) -> None:
+        so_far = self.growing.so_far()
+        if isinstance(so_far, Text | Reasoning) and self.key in self.wire:
+            self.wire[self.key] = so_far.text
+        elif isinstance(so_far, Opaque) and jsontext.is_object(text := "".join(self.input)):
+            self.wire["input"] = jsontext.parse(text)
+        block = blocks.decode_block(self.wire, issuer)
+        if isinstance(so_far, ToolCall) and so_far.arguments:  # which may have been cut off
+            block = replace(block, arguments=so_far.arguments)
+        self.growing.end(block)
+
+
+class StreamReader(Reader):
+    def __init__(self, issuer: Issuer) -> None:
+        super().__init__(issuer)
+        self._message: Json = {}
+        self._open: dict[int, _Open] = {}
+
+    def read(self, data: Json) -> None:
+        kind = data["type"]
+        if kind == "content_block_delta":
+            open, delta = self._open[data["index"]], data["delta"]
+            if delta["type"] == open.delta_type:
+                open.growing.add(delta[open.key])
+            else:
+                open.note(delta)
+        elif kind == "content_block_start":
+            self._open[data["index"]] = _Open(data["content_block"], self)
+        elif kind == "content_block_stop":
+            if data["index"] in self._open:
+                self._open.pop(data["index"]).end(self.issuer)
+        elif kind == "message_start":
+            self._message = {"content": [], **data["message"]}
+            head = reply.decode(jsontext.read(self._message), self.issuer)
+            self.begin(head)
+            for block in head.message.content:
+                self.blocks.whole(block)
+        elif kind == "message_delta":
+            usage = self._message["usage"] = self._message.get("usage") or {}
+            update_present(usage, data.pop("usage", None) or {})
+            self._message.update(data.pop("delta"))
+            update_present(self._message, {**data, "type": None})
+        elif kind == "message_stop":
+            self.complete = self.closed = self.start is not None
+
+    def finish(self) -> Reply:
+        for open in self._open.values():
+            open.end(self.issuer)
+        ending = reply.decode({**self._message, "content": []}, self.issuer)
+        return with_content(ending, self.blocks.finish(), reply.STOPS)
+
+
+def _event(kind: str, **fields: Any) -> bytes:
+    return sse.frame({"type": kind, **fields}, kind)
+
+
+class StreamWriter(Writer):
+    def __init__(self) -> None:
+        self._index = -1
+        self._delta_type, self._key = _DELTAS[Text]
+
+    def begin(self, head: Reply) -> bytes:
+        return _event("message_start", message={**reply.encode(head), "stop_reason": None})
+
+    def _start(self, wire: Json) -> bytes:
+        self._index += 1
+        return _event("content_block_start", index=self._index, content_block=wire)
+
+    def _delta(self, delta: Json) -> bytes:
+        return _event("content_block_delta", index=self._index, delta=delta)
+
+    def start(self, block: Block) -> bytes:
+        self._delta_type, self._key = _DELTAS[type(block)]
+        wire = blocks.encode_block(block)
+        wire.pop("citations", None)
+        emptied: Json = {"input": {}, "signature": "", "text": "", "thinking": ""}
+        return self._start({key: emptied.get(key, value) for key, value in wire.items()})
+
+    def delta(self, piece: str) -> bytes:
+        return self._delta({"type": self._delta_type, self._key: piece})
+
+    def end(self, block: Block) -> bytes:
+        deltas = [
+            {"type": "citations_delta", "citation": blocks.encode_citation(citation)}
+            for citation in getattr(block, "citations", ())
+        ]
+        if isinstance(block, Reasoning) and block.signature:
+            deltas.append({"type": "signature_delta", "signature": block.signature})
+        return b"".join(map(self._delta, deltas)) + _event("content_block_stop", index=self._index)
+
+    def whole(self, block: Block) -> bytes:
+        start = self._start(blocks.encode_block(block))
+        return start + _event("content_block_stop", index=self._index)
+
+    def finish(self, finished: Reply) -> bytes:
+        body = reply.encode(finished)
+        delta = {key: body[key] for key in _ENDING_KEYS if key in body}
+        usage = {"output_tokens": 0, **body.get("usage", {})}
+        return _event("message_delta", delta=delta, usage=usage) + _event("message_stop")
+
+    def fail(self, body: Json, headers: dict[str, str]) -> bytes:
+        return sse.frame(body, "error")
