@@ -4,11 +4,14 @@ import os
 import re
 from pathlib import Path
 
+from blockwire.media.identity import identify, identify_url
 from blockwire.model import binary, mime
-from blockwire.model.blocks import MEDIA_CLASSES, MediaBlock
+from blockwire.model.blocks import MEDIA_CLASSES, Audio, MediaBlock
 from blockwire.model.errors import UsageError
 from blockwire.model.sniff import sniff
 from blockwire.model.sources import Inline, Url
+
+MAX_FILE_BYTES = 2 << 30
 
 _URL = re.compile(r"[a-zA-Z][a-zA-Z0-9+.-]+://")
 
@@ -21,25 +24,44 @@ def attach(
         declared, file = binary.decode_data_url(file)
         media_type = media_type or declared
     if isinstance(file, str) and _URL.match(file):
-        media_type = media_type or (
-            "video/mp4" if mime.is_video_site(file) else mime.from_url(file)
-        )
-        if media_type is None:
-            raise UsageError("The URL does not show what it holds. Pass its `media_type`.")
-        return MEDIA_CLASSES[mime.kind_of(media_type)](Url(file), media_type, name)
+        if file[:5].lower() == "file:":
+            raise UsageError("No provider can read a file: URL. Pass the file's path.")
+        found = mime.stated(media_type) or identify_url(file) or mime.from_name(name or "")
+        return MEDIA_CLASSES[mime.kind_of(found)](Url(file), found, name)
     if isinstance(file, str | os.PathLike):
         path = Path(file)
-        name, file = name or path.name, _read(path)
-    if not file:
-        raise UsageError(f"{name or 'The data'} is empty.")
-    media_type = sniff(file) or media_type or mime.from_name(name or "")
-    if media_type is None:
-        raise UsageError(f"{name or 'The data'} is of no known type. Pass its `media_type`.")
-    return MEDIA_CLASSES[mime.kind_of(media_type)](Inline(bytes(file)), media_type, name)
+        name, file = name or path.name, read_bytes(path, os.fspath(file), MAX_FILE_BYTES)
+    if not isinstance(file, bytes | bytearray | memoryview):
+        raise UsageError(f"Expected a path, a URL or bytes, got {type(file).__name__}.")
+    data, subject = bytes(file), quoted(name) if name else "The data"
+    if not data:
+        raise UsageError(f"{subject} is empty.")
+    if (found := identify(data, sniff(data), media_type, name)) is None:
+        raise UsageError(f"{subject} is of no known type. Pass its `media_type`.")
+    if found == "audio/pcm" and (layout := mime.pcm_layout(media_type or ""))[0]:
+        return Audio(Inline(data), found, name, sample_rate=layout[0], channels=layout[1])
+    if mime.is_text(found) and (charset := mime.parameter(media_type or "", "charset")):
+        found += f";charset={charset}"
+    return MEDIA_CLASSES[mime.kind_of(found)](Inline(data), found, name)
 
 
-def _read(path: Path) -> bytes:
+def read_bytes(path: Path, shown: str, max_bytes: int) -> bytes:
+    """Read a regular file of at most `max_bytes`. Errors call it `shown`."""
     try:
-        return path.read_bytes()
+        size = path.stat().st_size
+        if not path.is_file():  # a pipe or a device might never end
+            reason = "it is a folder" if path.is_dir() else "it is not a regular file"
+        elif size > max_bytes:
+            reason = f"its {size:,} bytes are over the limit of {max_bytes:,}"
+        else:
+            return path.read_bytes()
     except OSError as error:
-        raise UsageError(f"Cannot read {str(path)[:200]!r}: {error.strerror}") from None
+        reason = error.strerror or "the system refused"
+    except ValueError:
+        reason = "no file can have that name"
+    raise UsageError(f"Cannot read {quoted(shown)}: {reason}.")
+
+
+def quoted(name: str) -> str:
+    """Show a name safely, and only the start of a payload that was passed as one."""
+    return repr(name) if len(name) <= 200 else f"{name[:40]!r}... ({len(name):,} characters)"

@@ -4,18 +4,19 @@ from blockwire.model.sniff import boxes
 
 _ISO_MOVIES = ("audio/mp4", "video/mp4", "video/quicktime", "video/3gpp")
 _ISO_IMAGES = ("image/heic", "image/heif", "image/avif")
+_ASF_PROPERTIES = b"\xa1\xdc\xab\x8c\x47\xa9\xcf\x11"
 _NO_LENGTH = 0x7FFF0000  # a writer that streams claims about 2 or 4 GB
 
 
-def is_cut_short(data: bytes, media_type: str, header_end: int = 0) -> bool:
+def is_cut_short(data: bytes, media_type: str) -> bool:
     """Whether the file's own structure shows that its end is missing."""
     match media_type:
         case "image/png":
             return data.rfind(b"IEND") < 0
         case "image/jpeg":  # a thumbnail in the header has an end mark of its own
-            return data.rfind(b"\xff\xd9", header_end) < 0
+            return data.rfind(b"\xff\xd9", _jpeg_header_end(data)) < 0
         case "image/gif":
-            return b"\x00;" not in data[-1024:].rstrip(b"\x00\r\n ")[-2:] and _gif_is_open(data)
+            return not data.endswith(b"\x00;") and _gif_is_open(data)
         case "image/bmp":
             return _lacks(data, int.from_bytes(data[2:6], "little"))
         case "image/webp" | "audio/wav" | "video/x-msvideo":
@@ -26,6 +27,11 @@ def is_cut_short(data: bytes, media_type: str, header_end: int = 0) -> bool:
             return data.rfind(b"%%EOF") < 0
         case "application/zip":
             return data.rfind(b"PK\x05\x06") < 0
+        case "video/x-ms-wmv" | "audio/x-ms-wma":
+            start = data.find(_ASF_PROPERTIES, 0, 8192) + 40
+            return start > 40 and _lacks(data, int.from_bytes(data[start : start + 8], "little"))
+        case "application/msword" | "application/vnd.ms-excel" | "application/vnd.ms-powerpoint":
+            return _ole_is_open(data)
         case "audio/ogg" | "video/ogg":
             return _ogg_is_open(data)
         case "audio/webm" | "video/webm" | "audio/x-matroska" | "video/x-matroska":
@@ -39,6 +45,15 @@ def is_cut_short(data: bytes, media_type: str, header_end: int = 0) -> bool:
 
 def _lacks(data: bytes, claimed: int) -> bool:
     return len(data) < claimed < _NO_LENGTH
+
+
+def _jpeg_header_end(data: bytes) -> int:
+    place = 2
+    while data[place : place + 1] == b"\xff" and b"\xc0" <= data[place + 1 : place + 2] < b"\xff":
+        if data[place + 1] == 0xDA:
+            break
+        place += 2 + int.from_bytes(data[place + 2 : place + 4])
+    return place
 
 
 def _gif_is_open(data: bytes) -> bool:
@@ -63,6 +78,16 @@ def _ogg_is_open(data: bytes) -> bool:
     page = data.rfind(b"OggS\x00")
     body = page + 27 + sum(data[page + 26 : page + 27])
     return body + sum(data[page + 27 : body]) > len(data)
+
+
+def _ole_is_open(data: bytes) -> bool:
+    """Whether the last sector that the allocation table lists starts past the end."""
+    sector, tables = 1 << data[30], int.from_bytes(data[44:48], "little")
+    if not 0 < tables <= 109:  # the header lists no more
+        return False
+    start = (int.from_bytes(data[72 + 4 * tables : 76 + 4 * tables], "little") + 1) * sector
+    used = (tables - 1) * sector // 4 + len(data[start : start + sector].rstrip(b"\xff")) // 4
+    return max(start, used * sector) >= len(data)
 
 
 def _segment_size(data: bytes) -> int:

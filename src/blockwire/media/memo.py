@@ -33,3 +33,8 @@ class Memo(Generic[T]):
             self._room -= size + _OVERHEAD
             while self._room < 0:
                 self._room += self._entries.popitem(last=False)[1][1]
+
+    def clear(self) -> None:
+        with self._lock:
+            self._room += sum(size for _, size in self._entries.values())
+            self._entries.clear()

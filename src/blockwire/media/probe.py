@@ -1,6 +1,7 @@
 """What a medium measures, and whether it is whole, read from its headers with the core install."""
 
 import io
+from functools import cache
 from typing import Any, BinaryIO, Literal, TypeAlias
 
 from msgspec import Struct
@@ -10,10 +11,18 @@ from blockwire.media.durations import duration
 from blockwire.media.memo import Memo
 from blockwire.model import mime
 from blockwire.model.blocks import Audio, Media
-from blockwire.model.sniff import sniff
+from blockwire.model.sniff import ALWAYS_SIGNED, sniff
 
 Fault: TypeAlias = Literal["empty", "truncated", "unreadable", "encrypted"]
 
+FAULT_WORDS: dict[Fault, str] = {
+    "empty": "is empty",
+    "truncated": "is cut short",
+    "unreadable": "is not what its type says",
+    "encrypted": "is encrypted",
+}
+
+_ALWAYS_MEASURED = ("image/png", "image/jpeg", "image/gif", "image/webp")
 _OFFICE_LOCK = "EncryptedPackage".encode("utf-16-le")
 
 
@@ -46,6 +55,15 @@ def probe(block: Media) -> Facts:
         per_second = 2 * (block.sample_rate or rate or 0) * (block.channels or channels)
         return Facts(seconds=len(data) / per_second) if per_second else UNKNOWN
     return examine(data).facts
+
+
+def fault_of(findings: Findings, media_type: str | None) -> Fault | None:
+    """Say what is wrong with examined bytes as a file of this type, if anything."""
+    if findings.fault:
+        return findings.fault
+    if findings.media_type != media_type and media_type in ALWAYS_SIGNED:
+        return "unreadable"
+    return None
 
 
 class _Recorder(io.RawIOBase):
@@ -99,12 +117,12 @@ def _read(data: bytes, file: BinaryIO) -> Findings:
     media_type = sniff(data)
     if media_type is None or mime.is_text(media_type):
         return Findings(media_type, fault=None if data else "empty")
-    kind, facts, header_end = mime.kind_of(media_type), UNKNOWN, 0
+    kind, facts = mime.kind_of(media_type), UNKNOWN
     fault: Fault | None = None
     if kind == "image":
-        facts, fault = _read_image(file)
-        header_end = file.tell()
-    if is_cut_short(data, media_type, header_end):
+        facts = _read_image(file)
+        fault = "unreadable" if facts is UNKNOWN and media_type in _ALWAYS_MEASURED else None
+    if is_cut_short(data, media_type):
         return Findings(media_type, facts, "truncated")
     if kind in ("audio", "video"):
         facts = Facts(seconds=duration(file, media_type, len(data)))
@@ -115,20 +133,30 @@ def _read(data: bytes, file: BinaryIO) -> Findings:
     return Findings(media_type, facts, fault)
 
 
-def _read_image(file: BinaryIO) -> tuple[Facts, Fault | None]:
-    import imagesize
+def _read_image(file: BinaryIO) -> Facts:
+    import imagesize  # type: ignore[import-untyped]
 
     width, height = imagesize.get(file)
-    return (Facts(width, abs(height)), None) if width > 0 and height else (UNKNOWN, "unreadable")
+    return Facts(width, abs(height)) if width > 0 and height else UNKNOWN
+
+
+@cache
+def quiet_pypdf() -> Any:
+    """Import pypdf, whose remarks on sloppy files would otherwise go to standard error."""
+    import logging
+
+    import pypdf
+
+    logging.getLogger("pypdf").addHandler(logging.NullHandler())
+    return pypdf
 
 
 def _read_pdf(file: BinaryIO) -> tuple[Facts, Fault | None]:
     """A PDF that pypdf cannot parse is not called damaged, since providers mend more."""
-    import pypdf
-
+    pypdf = quiet_pypdf()
     try:
-        reader: Any = pypdf.PdfReader(file)
-        if reader.is_encrypted:
+        reader = pypdf.PdfReader(file)
+        if reader.is_encrypted and not reader.decrypt(""):
             return UNKNOWN, "encrypted"
         return Facts(pages=int(reader.root_object["/Pages"]["/Count"])), None
     except pypdf.errors.DependencyError:  # it wanted a cipher

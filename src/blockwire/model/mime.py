@@ -1,6 +1,7 @@
 """The one table of media types: their extensions and their other spellings."""
 
 import re
+from fnmatch import fnmatchcase
 from functools import lru_cache
 from typing import Literal, TypeAlias
 
@@ -82,6 +83,15 @@ def canonical(media_type: str) -> str:
     return _BY_ALIAS.get(bare, bare)
 
 
+@lru_cache(maxsize=1024)
+def matches(media_type: str | None, patterns: tuple[str, ...] | None) -> bool:
+    """Whether a type is among the patterns. An unknown type or an unknown list is no refusal."""
+    if media_type is None or patterns is None:
+        return True
+    return any(fnmatchcase(canonical(media_type), canonical(pattern)) for pattern in patterns)
+
+
+@lru_cache(maxsize=256)
 def stated(media_type: str | None) -> str | None:
     """Return the canonical type that a label states, or None if it says only "some bytes"."""
     type = canonical(media_type) if media_type else ""

@@ -111,13 +111,13 @@ _SIGNATURES: dict[bytes, str | Callable[[bytes], str | None]] = {
     rb"\xff[\xe2\xe3\xf2\xf3\xfa\xfb][\x10-\xeb]": "audio/mpeg",
     rb"\xff[\xf0\xf1\xf8\xf9][\x00-\xb3]": "audio/aac",
     rb"OggS\x00": _ogg,
-    rb"\x00...(?:ftyp|moov|mdat|wide)": _iso,
+    rb"\x00...(?:ftyp|styp|moov|mdat|wide|free|skip)": _iso,
     rb"\x1a\x45\xdf\xa3": _matroska,
     rb"RIFF....AVI ": "video/x-msvideo",
     rb"FLV\x01": "video/x-flv",
     rb"\x30\x26\xb2\x75\x8e\x66\xcf\x11": _asf,
     rb"\x00\x00\x01[\xb3\xba]": "video/mpeg",
-    rb"G[\x00\x40].{186}(?:G.{187}){2}": "video/mp2t",
+    rb"G[\x00\x40][\x00-\x11].{185}(?:G.{187}){2}": "video/mp2t",
     _BOM + rb"\s*+%PDF-": "application/pdf",
     rb"PK\x03\x04": _zip,
     rb"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1": _ole,
@@ -125,15 +125,30 @@ _SIGNATURES: dict[bytes, str | Callable[[bytes], str | None]] = {
     _MARKUP + rb"<(?:!DOCTYPE )?svg[\s>]": "image/svg+xml",
     _MARKUP + rb"(?i:<(?:!doctype )?html[\s>])": "text/html",
 }
+ALWAYS_SIGNED = frozenset(
+    mime.from_extension(name)
+    for name in (
+        *("png", "jpg", "gif", "webp", "heic", "heif", "avif", "bmp", "tiff"),
+        *("wav", "aiff", "flac", "ogg", "opus", "m4a", "weba"),
+        *("mp4", "mov", "3gp", "webm", "mkv", "avi", "flv", "wmv", "pdf", "docx", "xlsx", "pptx"),
+    )
+)
+"""The types of which no file lacks its signature."""
+
 _ANSWERS = list(_SIGNATURES.values())
 _match = re.compile(b"|".join(b"(%b)" % each for each in _SIGNATURES), re.DOTALL).match
+
+
+def _is_late_pdf(data: bytes) -> bool:
+    """Readers let a kilobyte of anything come before a PDF's header."""
+    return b"%PDF-" in data[:1024] and b"startxref" in data[-64:] and b"%%EOF" in data[-8:]
 
 
 def sniff(data: bytes) -> str | None:
     """Return the media type that the bytes announce, or None if they announce none."""
     found = _match(data, 0, _HEAD)
     if not (found and found.lastindex):
-        return None
+        return "application/pdf" if _is_late_pdf(data) else None
     answer = _ANSWERS[found.lastindex - 1]
     return answer if isinstance(answer, str) else answer(data)
 

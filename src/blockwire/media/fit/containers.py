@@ -1,0 +1,43 @@
+"""Opening audio and video in memory with PyAV."""
+
+import io
+from typing import Any
+
+from blockwire.media.fit.conversion import Unfit, need
+from blockwire.model import mime
+
+# Left to guess, FFmpeg would also read playlists, and then the files and URLs that they name.
+_DEMUXERS = {
+    mime.from_extension(extension): demuxer
+    for demuxer, extensions in {
+        "mov": "mp4 m4a mov 3gp",
+        "matroska": "mkv mka webm weba",
+        "asf": "wmv wma",
+        "ogg": "ogg opus ogv",
+        "mpegts": "m2ts",
+        **{name: name for name in ("wav", "mp3", "aiff", "aac", "flac", "avi", "flv", "mpeg")},
+    }.items()
+    for extension in extensions.split()
+}
+
+
+def open_reader(data: bytes, media_type: str) -> Any:
+    if media_type not in _DEMUXERS:
+        raise Unfit("this type cannot be read", "Convert it")
+    demuxer = "mpegvideo" if data.startswith(b"\x00\x00\x01\xb3") else _DEMUXERS[media_type]
+    return need("av").open(io.BytesIO(data), format=demuxer, metadata_errors="ignore")
+
+
+def open_writer(file: io.BytesIO, muxer: str) -> Any:
+    """`bitexact` leaves out dates and random ids, so the same input gives the same bytes."""
+    return need("av").open(file, "w", format=muxer, container_options={"fflags": "+bitexact"})
+
+
+def seconds_of(reader: Any) -> float | None:
+    return reader.duration / 1e6 if reader.duration and reader.duration > 0 else None
+
+
+def bit_rate(reader: Any, max_bytes: int | None, seconds: float | None = None) -> int | None:
+    """Return the bits a second that keep a recording safely under `max_bytes`."""
+    seconds = seconds or seconds_of(reader)
+    return int(0.8 * 8 * max_bytes / seconds) if max_bytes and seconds else None

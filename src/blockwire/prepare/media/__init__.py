@@ -1,0 +1,62 @@
+"""Each medium is labelled by its bytes, checked against what the target takes, and made to fit."""
+
+from blockwire.media.probe import Findings
+from blockwire.model.blocks import Audio, Image, Media, Text
+from blockwire.model.mime import matches
+from blockwire.model.requests import Request
+from blockwire.model.sources import Stored
+from blockwire.prepare.draft import Draft, Slot, live
+from blockwire.prepare.media import labels, totals
+from blockwire.prepare.media.allowance import Allowances, is_own, is_settled
+from blockwire.prepare.media.fitting import fit
+from blockwire.prepare.media.objections import omit
+
+__all__ = ["fit_media", "is_own", "matches", "omit"]
+
+
+def fit_media(draft: Draft, request: Request | None) -> None:
+    """`request` is None for a reply."""
+    if not draft.media:
+        return
+    allowances = Allowances(draft)
+    images: list[tuple[Slot, Findings | None]] = []
+    for slot in live(draft.media):
+        if isinstance(slot.block.source, Stored):
+            message = "The bytes are in a media store. Load them before encoding."
+            draft.report.fail(draft.path(slot), "stored", message)
+        elif not is_settled(draft, slot.block):
+            findings = labels.label(draft, slot)
+            if labels.send_as_text(draft, slot):
+                continue
+            if type(slot.block) is Image:
+                images.append((slot, findings))
+            else:
+                fit(draft, slot, findings, allowances)
+                _fit_details(draft, slot)
+
+    # Images come last, since frames and pages add to their number, which sets their size.
+    totals.limit_counts(draft)
+    allowances.mind_crowd()
+    given = len(draft.media)
+    for slot, findings in images:
+        if type(slot.block) is Image:
+            _fit_details(draft, slot)
+            fit(draft, slot, findings, allowances)
+    if len(draft.media) > given:  # the pages of a TIFF
+        totals.limit_counts(draft)
+    if request:
+        totals.limit_sizes(draft, request, allowances)
+
+
+def _fit_details(draft: Draft, slot: Slot) -> None:
+    block: Media | Text = slot.block
+    if type(block) is Image and block.detail:
+        details = draft.rules.image_details
+        if details is not None and block.detail not in details:
+            if block.detail != "auto":
+                reason = f"{draft.name} cannot be asked for {block.detail} detail"
+                draft.report.lose(draft.path(slot), "dropped", reason)
+            draft.edit(slot, detail=None)
+    elif type(block) is Audio and block.transcript:
+        draft.report.repair(draft.path(slot), "converted", "the transcript is sent as text")
+        draft.add_after(slot, [Text(block.transcript)])
