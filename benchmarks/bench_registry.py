@@ -14,7 +14,7 @@ print(time.process_time() - start)
 """
 MODELS = {
     "a listed id": "anthropic/claude-sonnet-5-6",
-    "a Bedrock ARN": "bedrock/arn:aws:bedrock:us-east-1:1:inference-profile/us.amazon.nova-pro-v1:0",
+    "a Bedrock ARN": "bedrock/arn:aws:bedrock:us-east-1::foundation-model/amazon.nova-pro-v1:0",
     "an alias in the largest file": "fireworks/kimi-k2p7-code-20270101",
 }
 

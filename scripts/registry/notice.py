@@ -25,6 +25,8 @@ def notice():
     for title, packages in _SETS.items():
         lines += ["", title, *(f"  {name} {distribution(name).version}" for name in packages)]
         holders = {c for name in packages for c in re.findall("Copyright .*", _licence(name))}
+        if packages is PROFILE_PACKAGES:
+            holders.add("Copyright (c) 2025 models.dev")  # which LangChain's licences leave out
         lines += [f"  {holder}" for holder in sorted(holders)]
     terms = _licence("genai-prices")
     return "\n".join([*lines, "", terms[terms.index("Permission is hereby") :]])

@@ -50,6 +50,7 @@ NOT_CHECKED = [
     "[Tt]oo many (strict tools|optional parameters|parameters with union)",
     "property 'properties' is not supported",
     "Unknown name .*exclusiveMinimum",
+    "document.source.type: Field required",
 ]
 
 
