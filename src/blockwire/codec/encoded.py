@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from blockwire.formats.body import Body
-from blockwire.model.base import Issuer
+from blockwire.model.base import Issuer, Json
 from blockwire.model.changes import Change
 
 JSON_HEADERS = {"content-type": "application/json"}
@@ -25,10 +25,15 @@ class Encoded:
     endpoint: str = ""
     tool_names: dict[str, str] = field(default_factory=dict)
     """The original name of each tool that was renamed."""
+    model: str | None = None
+    _data: Json = field(default_factory=dict)
 
     @property
     def path(self) -> str:
-        """The URL's path and query. A reply has none."""
+        """The URL's path and query. A reply has none.
+
+        Vertex's holds `{project}` and `{region}`, which belong to the account, as a key does.
+        """
         return self.version + self.endpoint
 
     @cached_property

@@ -23,6 +23,8 @@ class Provider(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     url: str | None = None
     """None where it depends on the account or the region."""
     url_env: tuple[str, ...] = ()
+    hosts: tuple[str, ...] = ()
+    """Its other hosts, in which `*` is one label. No others get the environment's key."""
     root: str | None = None
     """What stands in a path in place of the format's version, as "/openai/v1" does for "/v1"."""
     roots: dict[str, str] = {}
@@ -44,6 +46,8 @@ class Provider(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     """The formats in which it counts tokens."""
     files: Literal["openai", "anthropic", "google"] | None = None
     """Whose upload protocol it speaks."""
+    files_expire: bool = False
+    """Whether uploads go away unasked, so that making one unasked leaves nothing behind."""
 
     def format_for(self, model: str) -> str:
         """Name a model's default format."""
@@ -67,7 +71,7 @@ def register_provider(name: str, url: str | None = None, **fields: Any) -> Provi
         raise UsageError(f'{name!r} cannot name a provider. Use a word with no "/", not a format.')
     row = msgspec.to_builtins(known[name]) if name in known else {"needs_key": "key_env" in fields}
     for field, value in fields.items():
-        is_list = field in ("formats", "counts") or field.endswith("_env")
+        is_list = field in ("formats", "counts", "hosts") or field.endswith("_env")
         row[field] = [value] if is_list and isinstance(value, str) else value
     try:
         provider = msgspec.convert(row | ({"url": url} if url else {}), Provider)

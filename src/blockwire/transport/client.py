@@ -1,65 +1,83 @@
 """The synchronous client."""
 
-import os
-from typing import Any, Self
+import threading
+from typing import TYPE_CHECKING, Any, Self
 
-import httpx
-
-from blockwire.codec.decoding import decode_reply
-from blockwire.codec.encoding import encode_request
-from blockwire.model.changes import Policy
-from blockwire.model.errors import ConnectionFailed, ProviderError, Timeout
+from blockwire.model.blocks import Media, MediaBlock
 from blockwire.model.replies import Reply
-from blockwire.model.requests import Prompt, as_request
-from blockwire.prepare.target import Target, resolve
-from blockwire.registry.providers import providers
+from blockwire.model.requests import Prompt
+from blockwire.model.sources import FileId
+from blockwire.transport.base import BaseClient
+from blockwire.transport.driver import run
+from blockwire.transport.flow import Flow, T
+from blockwire.transport.http import Backend
+from blockwire.transport.streams import Stream
+
+if TYPE_CHECKING:
+    from blockwire.transport.files.upload import Progress, Uploadable
 
 
-class Client:
-    """Sends requests to one target."""
+class Client(BaseClient):
+    """Sends requests to one target. It is safe to share between threads."""
 
-    def __init__(
+    def send(self, prompt: Prompt, *, resume: Reply | None = None, **fields: Any) -> Reply:
+        """Check, encode and send a request, and decode its reply.
+
+        `fields` are those of `Request`. `resume` is a paused reply to the same prompt.
+        """
+        return self._run(self._send(self._turn(prompt, resume, fields | {"stream": False})))
+
+    def stream(self, prompt: Prompt, *, resume: Reply | None = None, **fields: Any) -> Stream:
+        """Like `send`, as events. The request is sent when the stream is entered."""
+        turn = self._turn(prompt, resume, fields | {"stream": True})
+        return Stream(turn, lambda: self._run(self._open(turn)))
+
+    def count_tokens(self, prompt: Prompt, **fields: Any) -> int:
+        """Have the provider count a request's input tokens."""
+        return self._run(self._count_tokens(prompt, fields))
+
+    def upload(
         self,
-        target: str | Target,
+        file: "Uploadable",
+        media_type: str | None = None,
         *,
-        base_url: str | None = None,
-        api_key: str | None = None,
-        policy: Policy = "safe",
-        http: httpx.Client | None = None,
-    ) -> None:
-        provider = providers()[resolve(target).host]
-        self._target, self._policy = target, policy
-        self._url = (base_url or provider.url).rstrip("/")
-        if api_key is None and base_url is None:
-            api_key = next(filter(None, map(os.environ.get, provider.key_env)), None)
-        scheme = "Bearer " if provider.key_header == "authorization" else ""
-        self._auth = {provider.key_header: scheme + api_key} if api_key else {}
-        self._http = http or httpx.Client(timeout=600)
-        self._owns_http = http is None
+        name: str | None = None,
+        expires_in: int | None = None,
+        progress: "Progress | None" = None,
+    ) -> MediaBlock:
+        """Upload a path, bytes or a medium, and return a block whose source is a `FileId`."""
+        return self._run(self._upload(file, media_type, name, expires_in, progress))
 
-    def send(self, prompt: Prompt, **fields: Any) -> Reply:
-        """Check, encode and send a request, and decode its reply."""
-        request = as_request(prompt, **fields, stream=False)
-        encoded = encode_request(request, self._target, policy=self._policy)
-        url = self._url.removesuffix(encoded.version) + encoded.path
-        headers = {**encoded.headers, **self._auth, "content-length": str(encoded.size)}
-        try:
-            response = self._http.post(url, content=encoded.chunks(), headers=headers)
-        except httpx.TimeoutException as error:
-            raise Timeout(type(error).__name__) from None
-        except httpx.HTTPError as error:
-            raise ConnectionFailed(type(error).__name__) from None
-        if not response.is_success:
-            status, body = response.status_code, response.content
-            raise ProviderError(response.reason_phrase, status=status, body=body)
-        return decode_reply(response.content, self._target, request=encoded)
+    def list_files(self) -> list[MediaBlock]:
+        """List the account's uploads."""
+        return self._run(self._list_files())
+
+    def delete_file(self, file: Media | FileId | str) -> None:
+        """Delete an upload."""
+        self._run(self._delete_file(file))
 
     def close(self) -> None:
-        if self._owns_http:
-            self._http.close()
+        """Close the connections, unless they belong to the caller's `http`."""
+        if self._backend:
+            self._backend.close()
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *error: object) -> None:
         self.close()
+
+    def _use(self, http: Any) -> None:
+        self._backend: Backend | None = None if http is None else _backend_for(http)
+        self._connecting = threading.Lock()
+
+    def _run(self, flow: Flow[T]) -> T:
+        with self._connecting:
+            self._backend = self._backend or _backend_for(None)
+        return run(flow, self._backend)
+
+
+def _backend_for(http: Any) -> Backend:
+    from blockwire.transport.backends import httpx_sync
+
+    return httpx_sync.Pooled() if http is None else httpx_sync.Borrowed(http)

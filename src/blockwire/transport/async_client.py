@@ -1,0 +1,83 @@
+"""The asyncio client."""
+
+from typing import TYPE_CHECKING, Any, Self
+
+from blockwire.model.blocks import Media, MediaBlock
+from blockwire.model.replies import Reply
+from blockwire.model.requests import Prompt
+from blockwire.model.sources import FileId
+from blockwire.transport.async_driver import run
+from blockwire.transport.backends import library_of
+from blockwire.transport.base import BaseClient
+from blockwire.transport.http import AsyncBackend
+from blockwire.transport.streams import AsyncStream
+
+if TYPE_CHECKING:
+    from blockwire.transport.files.upload import Progress, Uploadable
+
+_KINDS = ("httpx.AsyncClient", "httpx2.AsyncClient", "aiohttp.ClientSession")
+
+
+class AsyncClient(BaseClient):
+    """`Client` for asyncio. Media are fitted, and files read, off the event loop."""
+
+    async def send(self, prompt: Prompt, *, resume: Reply | None = None, **fields: Any) -> Reply:
+        """See `Client.send`."""
+        turn = self._turn(prompt, resume, fields | {"stream": False})
+        return await run(self._send(turn), self._backend)
+
+    def stream(self, prompt: Prompt, *, resume: Reply | None = None, **fields: Any) -> AsyncStream:
+        """See `Client.stream`. Use it with `async with` and `async for`."""
+        turn = self._turn(prompt, resume, fields | {"stream": True})
+        return AsyncStream(turn, lambda: run(self._open(turn), self._backend))
+
+    async def count_tokens(self, prompt: Prompt, **fields: Any) -> int:
+        """See `Client.count_tokens`."""
+        return await run(self._count_tokens(prompt, fields), self._backend)
+
+    async def upload(
+        self,
+        file: "Uploadable",
+        media_type: str | None = None,
+        *,
+        name: str | None = None,
+        expires_in: int | None = None,
+        progress: "Progress | None" = None,
+    ) -> MediaBlock:
+        """See `Client.upload`. `progress` is called on the event loop."""
+        return await run(self._upload(file, media_type, name, expires_in, progress), self._backend)
+
+    async def list_files(self) -> list[MediaBlock]:
+        """See `Client.list_files`."""
+        return await run(self._list_files(), self._backend)
+
+    async def delete_file(self, file: Media | FileId | str) -> None:
+        """See `Client.delete_file`."""
+        await run(self._delete_file(file), self._backend)
+
+    async def aclose(self) -> None:
+        """See `Client.close`."""
+        await self._backend.close()
+
+    close = aclose
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, *error: object) -> None:
+        await self.aclose()
+
+    def _use(self, http: Any) -> None:
+        self._backend = _backend_for(http)
+
+
+def _backend_for(http: Any) -> AsyncBackend:
+    """The library is imported now, so that the first request does not stall the event loop."""
+    library = http if http in (None, "aiohttp") else library_of(http, *_KINDS)
+    if library == "aiohttp":
+        from blockwire.transport.backends.aiohttp_async import Aiohttp
+
+        return Aiohttp(None if http == "aiohttp" else http)
+    from blockwire.transport.backends import httpx_async
+
+    return httpx_async.Pooled() if http is None else httpx_async.Borrowed(http, library)

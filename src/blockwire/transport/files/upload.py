@@ -1,0 +1,143 @@
+"""What is uploaded, and what the providers' file services have in common."""
+
+import os
+import stat
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import TypeAlias
+from urllib.parse import quote
+
+from blockwire.model import mime
+from blockwire.model.blocks import MEDIA_CLASSES, Media, MediaBlock
+from blockwire.model.errors import DecodeError, UsageError
+from blockwire.model.sniff import settle, sniff
+from blockwire.model.sources import FileId
+from blockwire.transport.flow import Flow
+from blockwire.transport.http import PIECE
+from blockwire.transport.operation import Operation
+
+Uploadable: TypeAlias = str | os.PathLike[str] | bytes | Media
+Progress: TypeAlias = Callable[[int, int], None]
+"""Told the bytes that have been sent, and the file's size."""
+
+_HEAD = 1 << 20  # enough to know a file by
+
+
+@dataclass(frozen=True, repr=False)
+class Span:
+    """A stretch of a file or of bytes, read a piece at a time."""
+
+    source: Path | bytes
+    start: int
+    size: int
+
+    @property
+    def reads_disk(self) -> bool:
+        return isinstance(self.source, Path)
+
+    def chunks(self) -> Iterator[bytes]:
+        end = self.start + self.size
+        stretches = ((at, min(at + PIECE, end)) for at in range(self.start, end, PIECE))
+        if not isinstance(self.source, Path):
+            yield from (self.source[start:stop] for start, stop in stretches)
+            return
+        try:
+            with self.source.open("rb") as file:
+                file.seek(self.start)
+                for start, stop in stretches:
+                    if len(chunk := file.read(stop - start)) < stop - start:
+                        raise UsageError(f"{self.source.name!r} shrank while it was being sent.")
+                    yield chunk
+        except OSError as error:
+            raise _unreadable(self.source, error) from None
+
+
+@dataclass(frozen=True, repr=False)
+class Upload:
+    content: Span
+    media_type: str
+    name: str
+    expires_in: int | None = None
+    progress: Progress | None = None
+
+    def report(self, sent: int) -> None:
+        if self.progress:
+            self.progress(max(0, min(sent, self.content.size)), self.content.size)
+
+
+def describe(file: Uploadable, media_type: str | None, name: str | None) -> tuple[Span, str, str]:
+    """Return a file's content, type and name, having read only its start."""
+    if isinstance(file, Media):
+        if file.data is None:
+            raise UsageError(f"Only a medium that holds its bytes can be uploaded, not {file!r}.")
+        media_type, name, file = media_type or file.media_type, name or file.name, file.data
+    if isinstance(file, bytes | bytearray | memoryview):
+        content = Span(bytes(file), 0, len(file))
+    elif isinstance(file, str | os.PathLike):
+        content, name = _on_disk(Path(file)), name or Path(file).name
+    else:
+        raise UsageError(f"Expected a path, bytes or a medium to upload, got {type(file).__name__}")
+    if not content.size:
+        raise UsageError(f"{name or 'The data'} is empty.")
+    head = b"".join(Span(content.source, 0, min(content.size, _HEAD)).chunks())
+    media_type = settle(sniff(head), mime.stated(media_type) or mime.from_name(name or ""))
+    if media_type is None:
+        raise UsageError(f"{name or 'The data'} is of no known type. Pass its `media_type`.")
+    return content, media_type, name or f"file.{mime.extension(media_type) or 'bin'}"
+
+
+def _on_disk(path: Path) -> Span:
+    try:
+        status = path.stat()
+    except OSError as error:
+        raise _unreadable(path, error) from None
+    if not stat.S_ISREG(status.st_mode):
+        raise UsageError(f"{str(path)[:200]!r} is not a regular file.")
+    return Span(path, 0, status.st_size)
+
+
+def _unreadable(path: Path, error: OSError) -> UsageError:
+    return UsageError(f"Cannot read {str(path)[:200]!r}: {error.strerror}")
+
+
+class Files(ABC):
+    """One provider's file service. `version` is the start of its paths."""
+
+    def __init__(self, operation: Operation, owner: str, version: str) -> None:
+        self._operation, self._owner, self._version = operation, owner, version
+
+    @abstractmethod
+    def upload(self, upload: Upload) -> Flow[MediaBlock]: ...
+
+    @abstractmethod
+    def list_all(self) -> Flow[list[MediaBlock]]: ...
+
+    @abstractmethod
+    def delete(self, id: str) -> Flow[None]: ...
+
+    def _url(self, endpoint: str, area: str = "") -> str:
+        return self._operation.endpoint.url(self._version, endpoint, area=area)
+
+    def _file_url(self, id: str) -> str:
+        if not id.strip("."):
+            raise UsageError(f"{id!r} is not the id of a file.")
+        return self._url(f"/files/{quote(id, safe='')}")
+
+    def _block(
+        self, id: str, media_type: str | None, name: str | None, expiry: str | float | None
+    ) -> MediaBlock:
+        media_type = media_type or mime.from_name(name or "")
+        source = FileId(id, self._owner, _moment(expiry) if expiry else None)
+        return MEDIA_CLASSES[mime.kind_of(media_type)](source, media_type, name)
+
+
+def _moment(value: str | float) -> datetime:
+    try:
+        if isinstance(value, str):
+            return datetime.fromisoformat(value).astimezone(UTC)
+        return datetime.fromtimestamp(value, UTC)
+    except (ValueError, TypeError, OverflowError):
+        raise DecodeError("Expected the file's expiry to be a time") from None
