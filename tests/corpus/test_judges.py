@@ -5,7 +5,7 @@ import pytest
 import blockwire as bw
 from blockwire.formats import FORMAT_NAMES
 from tests.support.bodies import fixture, places
-from tests.support.facts import silent_losses
+from tests.support.facts import facts, silent_losses
 from tests.support.judges import judge_reply, judge_request
 
 GONE = object()
@@ -130,5 +130,5 @@ def test_content_that_goes_without_a_change_is_noticed(source, lost, kind):
     ]
     encoded = bw.encode_request(thinned, "anthropic")
     encoded.changes.clear()
-    found = [each for each, _ in silent_losses(body, request, encoded)]
+    found = [each for each, _ in silent_losses(facts(body), request, encoded)]
     assert kind in found or (lost is bw.ToolResult and "text" in found)  # a stand-in answers

@@ -14,7 +14,7 @@ import blockwire as bw
 from blockwire.formats import FORMAT_NAMES
 from tests.support.bodies import PAIRS
 from tests.support.corpus import accepted
-from tests.support.facts import silent_losses
+from tests.support.facts import facts, silent_losses
 from tests.support.judges import judge_reply, judge_request
 
 # Things that a target has no way to take.
@@ -27,7 +27,7 @@ def decoded(record, format):
     return replace(request, model=request.model or "any")
 
 
-def faults(body, value, target, encode, judge):
+def faults(said, value, target, encode, judge):
     """What the default policy refuses must be rightly refused, and valid under `lenient`."""
     try:
         encoded = encode(value, target)
@@ -37,7 +37,7 @@ def faults(body, value, target, encode, judge):
         if unreported := {p.path for p in error.problems} - {c.path for c in encoded.changes}:
             yield f"no change at {unreported}"
     yield from judge(target, json.loads(encoded.body))
-    yield from silent_losses(body, value, encoded)
+    yield from silent_losses(said, value, encoded)
 
 
 def others(source):
@@ -48,9 +48,9 @@ def others(source):
 def test_requests_translate(source, traffic):
     found = []
     for record in traffic(source, "request"):
-        request = decoded(record, source)
+        said, request = facts(record["request"]), decoded(record, source)
         for target in others(source):
-            each = faults(record["request"], request, target, bw.encode_request, judge_request)
+            each = faults(said, request, target, bw.encode_request, judge_request)
             found += [(record["id"], target, fault) for fault in each]
     assert found == []
 
@@ -59,9 +59,9 @@ def test_requests_translate(source, traffic):
 def test_replies_translate(source, traffic):
     found = []
     for record in traffic(source, "response"):
-        reply = bw.decode_reply(record["response"], source)
+        said, reply = facts(record["response"]), bw.decode_reply(record["response"], source)
         for target in others(source):
-            each = faults(record["response"], reply, target, bw.encode_reply, judge_reply)
+            each = faults(said, reply, target, bw.encode_reply, judge_reply)
             found += [(record["id"], target, fault) for fault in each]
     assert found == []
 

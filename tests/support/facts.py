@@ -59,7 +59,7 @@ def _read_object(value, key):
         if name in ("response", "json") or (name == "result" and isinstance(item, dict)):
             yield from (("text", leaf) for leaf in leaves(item, False))
         elif name == "data" and kind in ("text", "redacted_thinking"):
-            yield "text", item.strip()
+            yield from _read(item, kind)
         elif name == "result" and kind == "image_generation_call":
             yield from _read(item, "data")
         elif name not in _ABOUT_TEXT:
@@ -87,14 +87,14 @@ def leaves(value, with_json_text=True):
         yield from leaves(inner, with_json_text)
 
 
-def silent_losses(source, decoded, encoded):
-    """Return what `source` says and `encoded` does not, unless a change points right at it."""
+def silent_losses(said, decoded, encoded):
+    """Return the facts in `said` that `encoded` lacks, unless a change points right at them."""
     target = json.loads(encoded.body)
     named = [(change, _at(decoded, change.path)) for change in encoded.changes]
     blamed = [value for change, value in named if change.lossy or change.action == "renamed"]
     # A text file may be sent as the text that it holds, or the other way round.
     recast = [value for _, value in named if hasattr(value, "source")]
-    said, kept = facts(source), facts(target)
+    kept = facts(target)
     texts = "\n".join([*leaves(target), *leaves(_plain(blamed))])
     media = {value for kind, value in kept if kind == "medium"}
     texts += "\n".join(map(_as_text, media))

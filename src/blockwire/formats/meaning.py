@@ -44,7 +44,7 @@ class Keys(Struct, frozen=True, kw_only=True):
             if key in self.containers and isinstance(value, dict):
                 yield from self.meaningful(value, ignored, f"{prefix}{key}.")
             elif value not in (None, "", [], {}) and value not in self.defaults.get(key, ()):
-                yield prefix + key
+                yield prefix + (f"type={value}"[:60] if key == "type" else key)
 
 
 class Meaning(Struct, frozen=True):

@@ -17,12 +17,12 @@ _SLICE = 3 * 64 * 1024  # a multiple of three, so that slices need no padding
 class Base64:
     """Stands in a body for a JSON string of base64, which is made only while it is written."""
 
-    __slots__ = ("altchars", "closing", "data", "opening")
+    __slots__ = ("altchars", "closing", "data", "opening", "whole")
 
     def __init__(self, data: bytes, prefix: str = "", urlsafe: bool = False, tail: str = ""):
         whole = len(data) - len(data) % 3
         self.altchars = b"-_" if urlsafe else None
-        self.data = memoryview(data)[:whole]
+        self.data, self.whole = data, whole
         self.opening = jsontext.serialize(prefix)[:-1]
         if tail and binary.decode_base64(tail)[0] == data[whole:]:
             self.closing = tail.encode() + b'"'
@@ -30,12 +30,13 @@ class Base64:
             self.closing = pybase64.b64encode(data[whole:], self.altchars) + b'"'
 
     def __len__(self) -> int:
-        return len(self.opening) + len(self.data) // 3 * 4 + len(self.closing)
+        return len(self.opening) + self.whole // 3 * 4 + len(self.closing)
 
     def chunks(self) -> Iterator[bytes]:
         yield self.opening
-        for start in range(0, len(self.data), _SLICE):
-            yield pybase64.b64encode(self.data[start : start + _SLICE], self.altchars)
+        view = memoryview(self.data)[: self.whole]
+        for start in range(0, self.whole, _SLICE):
+            yield pybase64.b64encode(view[start : start + _SLICE], self.altchars)
         yield self.closing
 
 

@@ -61,7 +61,8 @@ def dumps(value: Any) -> bytes:
             fields = jsontext.serialize(_with_ordered_schemas(value))
             envelope = b'{"version":%d,"kind":"%b"' % (VERSION, kind.encode())
             return envelope + (b"}" if fields == b"{}" else b"," + fields[1:])
-    messages = list(value) if isinstance(value, Iterable) else [value]
+    is_many = isinstance(value, Iterable) and not isinstance(value, str | bytes | dict)
+    messages = list(value) if is_many else [value]
     if not set(map(type, messages)) <= {Message}:
         raise UsageError("Expected a list of messages or a blockwire value")
     return jsontext.serialize(History(1, "history", messages))

@@ -70,8 +70,21 @@ def serialize(value: Any) -> bytes:
     """Write compact JSON. A lone surrogate is kept, as an escape."""
     try:
         return _encode(value)
-    except UnicodeEncodeError:
-        return json.dumps(msgspec.to_builtins(value), separators=(",", ":")).encode()
+    except (UnicodeEncodeError, TypeError, RecursionError):
+        return _write_slowly(value).encode(errors="backslashreplace")
+
+
+def to_text(value: Any) -> str:
+    """Write compact JSON as a string. A lone surrogate stays itself, so that it can be found."""
+    try:
+        return _encode(value).decode()
+    except (UnicodeEncodeError, TypeError, RecursionError):
+        return _write_slowly(value)
+
+
+def _write_slowly(value: Any) -> str:
+    try:
+        return json.dumps(msgspec.to_builtins(value), separators=(",", ":"), ensure_ascii=False)
     except (TypeError, RecursionError) as error:
         raise UsageError(f"The value cannot be written as JSON: {error}") from None
 
@@ -82,11 +95,6 @@ def is_object(text: str) -> bool:
         return type(_decode(text)) is dict
     except (msgspec.DecodeError, UnicodeError, RecursionError):
         return False
-
-
-def to_text(value: Any) -> str:
-    """Write compact JSON as a string."""
-    return serialize(value).decode()
 
 
 def read(payload: Any) -> Any:

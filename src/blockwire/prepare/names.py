@@ -9,10 +9,11 @@ from msgspec.structs import replace
 from blockwire.formats.rules import Names
 from blockwire.model.blocks import ToolCall
 from blockwire.model.requests import Request
-from blockwire.model.tools import Tool, ToolChoice
+from blockwire.model.tools import OutputSchema, Tool, ToolChoice
 from blockwire.prepare.draft import Draft, Slot
 
 _DIGEST_LENGTH = 8
+_SCHEMA_NAMES = Names("A-Za-z0-9_-", max_length=64)
 
 
 @lru_cache(maxsize=64)
@@ -61,6 +62,17 @@ def rename_ids(draft: Draft) -> None:
             draft.report.repair(draft.path(slot), "renamed", reason)
             draft.edit(slot, id=id)
             renamed.add(slot)
+
+
+def rename_output(draft: Draft, output: OutputSchema) -> OutputSchema:
+    """Formats that describe an output schema name it too, much as they name a tool."""
+    is_named = output.name is not None and draft.rules.schema_descriptions and not draft.native
+    if not is_named or _pattern(_SCHEMA_NAMES).fullmatch(output.name or ""):
+        return output
+    name = substitute(output.name or "", _SCHEMA_NAMES)
+    reason = f"{draft.name} refuses this schema name, so it is sent as {name}"
+    draft.report.repair("output_schema.name", "renamed", reason)
+    return replace(output, name=name)
 
 
 def rename_tools(draft: Draft, request: Request) -> tuple[Request, dict[str, str]]:

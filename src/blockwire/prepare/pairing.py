@@ -1,9 +1,11 @@
 """Every call gets one result, in the place where the target looks for it."""
 
+from bisect import bisect_left
+
 from msgspec import Struct
 
 from blockwire.model.blocks import Text, ToolCall, ToolResult
-from blockwire.prepare.draft import Draft, Slot, live
+from blockwire.prepare.draft import Draft, Slot, Turn, live
 
 NO_RESULT = "No result was recorded for this call."
 
@@ -13,7 +15,7 @@ class _Step(Struct, eq=False):
 
     end: int
     """The turn after which the results belong."""
-    unanswered: list[Slot]
+    unanswered: dict[Slot, None]
     last_in_place: Slot | None = None
     misplaced: list[Slot] | None = None
 
@@ -26,6 +28,7 @@ def pair_calls(draft: Draft, held: set[str], has_server_state: bool) -> None:
     steps: list[_Step] = []
     waiting: dict[str, list[tuple[Slot, _Step]]] = {}
     running: dict[str, tuple[Slot, _Step]] = {}
+    strays: dict[int, set[Slot]] = {}
     interim = draft.destination.format.keys.interim
     turns, expected = draft.turns, (0, 0)
     for slot in draft.exchanges:
@@ -34,17 +37,17 @@ def pair_calls(draft: Draft, held: set[str], has_server_state: bool) -> None:
             if not steps or origin > steps[-1].end:
                 steps.append(_begin_step(draft, slot))
                 expected = (steps[-1].end + 1, 0)
-            steps[-1].unanswered.append(slot)
+            steps[-1].unanswered[slot] = None
             waiting.setdefault(block.id, []).append((slot, steps[-1]))
             continue
         if candidates := waiting.get(block.call_id):
             slot.call, step = candidates.pop(_choose(candidates) if len(candidates) > 1 else 0)
-            step.unanswered.remove(slot.call)
+            del step.unanswered[slot.call]
         elif block.call_id in running:
             slot.call, step = running.pop(block.call_id)
         else:
             if not (has_server_state or block.call_id in held or rule == "none"):
-                _demote(draft, slot)
+                strays.setdefault(slot.home, set()).add(slot)
             continue
         if interim and block.extras and draft.extras(block).get(interim[0]) == interim[1]:
             running[block.call_id] = slot.call, step
@@ -54,7 +57,10 @@ def pair_calls(draft: Draft, held: set[str], has_server_state: bool) -> None:
             is_last = index + 1 == len(turns[origin].message.content)
             expected = (origin + 1, 0) if is_last else (origin, index + 1)
         elif step.last_in_place is None or not _follows_interim(slot, step):
-            step.misplaced = [*(step.misplaced or ()), slot]
+            step.misplaced = step.misplaced or []
+            step.misplaced.append(slot)
+    for home, results in strays.items():
+        _demote(draft, turns[home], results)
     for step in steps:
         if (step.unanswered or step.misplaced) and rule != "none":
             _complete(draft, step, held)
@@ -72,25 +78,27 @@ def _begin_step(draft: Draft, call: Slot) -> _Step:
     if draft.rules.pairing != "next_turn":
         while end + 1 < len(turns) and turns[end + 1].role == "assistant":
             end += 1
-    return _Step(end, [])
+    return _Step(end, {})
 
 
 def _choose(candidates: list[tuple[Slot, _Step]]) -> int:
     """Hosts reuse ids, so a result answers the first such call of the latest step."""
-    latest = candidates[-1][1]
-    return next(index for index, (_, step) in enumerate(candidates) if step is latest)
+    return bisect_left(candidates, candidates[-1][1].end, key=lambda candidate: candidate[1].end)
 
 
-def _demote(draft: Draft, result: Slot) -> None:
+def _demote(draft: Draft, turn: Turn, results: set[Slot]) -> None:
     reason = f"{draft.name} refuses a result whose call is missing, except as plain content"
-    draft.report.lose(draft.path(result), "converted", reason)
-    outcome = "Error from" if result.block.is_error else "Result of"
-    heading = Slot(
-        Text(f"[{outcome} tool call {result.block.call_id}]\n"), result.home, result.place
-    )
-    turn = draft.turns[result.home]
-    draft.insert(turn, draft.slots(turn).index(result), [heading, *live(draft.children(result))])
-    draft.remove(result)
+    slots: list[Slot] = []
+    for slot in draft.slots(turn):
+        if slot in results:
+            draft.report.lose(draft.path(slot), "converted", reason)
+            outcome = "Error from" if slot.block.is_error else "Result of"
+            heading = Text(f"[{outcome} tool call {slot.block.call_id}]\n")
+            slots += [Slot(heading, slot.home, slot.place), *live(draft.children(slot))]
+            draft.remove(slot)
+        slots.append(slot)
+    draft.slots(turn).clear()
+    draft.insert(turn, 0, slots)
 
 
 def _complete(draft: Draft, step: _Step, held: set[str]) -> None:

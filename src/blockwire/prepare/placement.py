@@ -1,5 +1,6 @@
 """Media that stand where the target takes none move to the next user turn, with a caption."""
 
+from collections.abc import Iterator
 from itertools import zip_longest
 
 from blockwire.model.blocks import Media, Text, ToolCall, ToolResult
@@ -28,18 +29,19 @@ def refuse_misplaced_media(draft: Draft) -> None:
 
 
 def move_misplaced_media(draft: Draft) -> None:
-    by_turn: dict[int, list[Slot]] = {}
+    by_turn: dict[int, set[Slot]] = {}
     for slot in live(draft.media):
         if _misplaced(draft, slot):
-            by_turn.setdefault(slot.home, []).append(slot)
+            by_turn.setdefault(slot.home, set()).add(slot)
     if not by_turn:
         return
     turns = list(draft.ordered())
     moving: list[Slot] = []
     awaiting_results = False
     for turn, following in zip_longest(turns, turns[1:]):
-        for slot in by_turn.get(turn.id, ()):
-            moving += _lift(draft, slot)
+        if misplaced := by_turn.get(turn.id):
+            moving += _lift(draft, draft.slots(turn), misplaced, f"the {turn.role} message")
+            turn.edited = True
         awaiting_results = turn.role == "assistant" and (awaiting_results or _has(turn, ToolCall))
         # Nothing may come between calls and their results.
         if moving and not (following and (awaiting_results or _opens_with_result(following))):
@@ -55,19 +57,22 @@ def _opens_with_result(turn: Turn) -> bool:
     return any(type(slot.block) is ToolResult for slot in live(turn.slots or ())[:1])
 
 
-def _lift(draft: Draft, slot: Slot) -> list[Slot]:
-    """Leave a pointer where a medium stood, and return the medium with its caption."""
-    kind, place = slot.block.kind, f"the {draft.role(slot)} message"
-    if slot.in_result:
-        siblings = draft.siblings(slot)
-        result = next(s for s in draft.slots(draft.turns[slot.home]) if s.children is siblings)
-        place = f"the result of call {result.block.call_id}"
-    where = "a tool result" if slot.in_result else place
-    reason = f"{draft.name} does not take this {kind} in {where}, so it follows in a user turn"
-    draft.report.repair(draft.path(slot), "moved", reason)
-    draft.add_after(slot, [Text(f"[{kind} attached in the next user message]")])
-    draft.detach(slot)
-    return [Slot(Text(f"[{kind} from {place}]"), slot.home, slot.place), slot]
+def _lift(draft: Draft, slots: list[Slot], misplaced: set[Slot], place: str) -> Iterator[Slot]:
+    """Leave a pointer where each medium stood, and yield the medium after its caption."""
+    for index, slot in enumerate(slots):
+        if slot.children and not slot.gone:
+            result = f"the result of call {slot.block.call_id}"
+            yield from _lift(draft, slot.children, misplaced, result)
+        elif slot in misplaced:
+            kind, where = slot.block.kind, "a tool result" if slot.in_result else place
+            reason = f"{draft.name} does not take this {kind} in {where}"
+            draft.report.repair(
+                draft.path(slot), "moved", f"{reason}, so it follows in a user turn"
+            )
+            pointer = Text(f"[{kind} attached in the next user message]")
+            slots[index] = Slot(pointer, slot.home, slot.place, in_result=slot.in_result)
+            yield Slot(Text(f"[{kind} from {place}]"), slot.home, slot.place)
+            yield slot
 
 
 def _set_down(draft: Draft, turn: Turn, slots: list[Slot]) -> None:

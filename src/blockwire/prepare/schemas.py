@@ -10,6 +10,7 @@ from blockwire.model.requests import Request
 from blockwire.model.tools import Tool
 from blockwire.prepare.dialects import Translation, Unenforceable, object_root
 from blockwire.prepare.draft import Draft
+from blockwire.prepare.names import rename_output
 
 
 def fit_parameters(draft: Draft, tool: Tool, path: str) -> Tool | None:
@@ -24,7 +25,7 @@ def fit_parameters(draft: Draft, tool: Tool, path: str) -> Tool | None:
         draft.report.lose(f"{path}.strict", "dropped", f"{draft.name} cannot make one tool strict")
         strict = False
     if strict and (schema is not None or not draft.native):
-        given = schema or {"type": "object", "properties": {}}
+        given = {"type": "object", "properties": {}} if schema is None else schema
         try:
             schema = _enforced(draft, given, f"{path}.parameters", subject)
         except Unenforceable as error:
@@ -71,7 +72,7 @@ def fit_output_schema(draft: Draft, request: Request) -> tuple[Request, Message 
         return request, None
     fault = "has no mode for this output"
     if output.schema is not None and rules.output_schemas != "none":
-        schema = output.schema
+        schema, output = output.schema, rename_output(draft, output)
         if output.description and not rules.schema_descriptions:
             described = [output.description, schema.get("description")]
             schema = {**schema, "description": "\n\n".join(map(str, filter(None, described)))}

@@ -42,7 +42,7 @@ def _forget_stale_indexes(draft: Draft, slot: Slot) -> None:
 
 
 def _fit_refusal(draft: Draft, slot: Slot) -> None:
-    fits = draft.rules.refusals and draft.role(slot) == "assistant"
+    fits = draft.rules.refusals and draft.role(slot) == "assistant" and slot.block.text
     if not fits and slot.block.hints.format != draft.format:
         draft.report.repair(draft.path(slot), "converted", f"{draft.name} takes a refusal as text")
         draft.swap(slot, Text(slot.block.text, cache=slot.block.cache))

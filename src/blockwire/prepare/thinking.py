@@ -24,6 +24,10 @@ def fit_thinking(draft: Draft, thinking: Thinking) -> Thinking | None:
         return _fit_effort(draft, replace(thinking, budget=None))
     if thinking.summary and not rules.summaries:
         report.lose("reasoning.summary", "dropped", f"{name} cannot be asked to show reasoning")
+    elif thinking.summary and thinking.enabled is None and rules.min_budget:
+        report.lose(
+            "reasoning.summary", "dropped", f"{name} shows reasoning only if it is turned on"
+        )
     if thinking.enabled and not (thinking.effort or thinking.budget) and rules.default_effort:
         report.repair("reasoning.effort", "added", f"{name} needs a level: {rules.default_effort}")
         thinking = replace(thinking, effort=rules.default_effort)

@@ -1,12 +1,13 @@
 """Which tools the target can run, and how they can be chosen."""
 
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 from msgspec.structs import replace
 
 from blockwire.model.blocks import Opaque
 from blockwire.model.errors import UsageError
-from blockwire.model.requests import Request
+from blockwire.model.requests import Request, ToolMode
 from blockwire.model.tools import AnyTool, CodeExecution, Tool, ToolChoice, WebSearch
 from blockwire.prepare.draft import Draft
 from blockwire.prepare.extras import report_extras
@@ -19,9 +20,28 @@ _SEARCH_SETTINGS = ("allowed_domains", "blocked_domains", "max_uses", "location"
 def fit_tools(draft: Draft, request: Request) -> Request:
     if not request.tools and request.tool_choice is None and request.parallel_calls is None:
         return request
-    fitted = (_fit_tool(draft, tool, f"tools[{i}]") for i, tool in enumerate(request.tools))
-    request = replace(request, tools=tuple(tool for tool in fitted if tool is not None))
-    return _fit_choice(draft, request)
+    fitted = (_fit_tool(draft, tool, path) for path, tool in _distinct(draft, request.tools))
+    tools = tuple(tool for tool in fitted if tool is not None)
+    choice = request.tool_choice
+    if isinstance(choice, ToolChoice) and not draft.native:
+        choice = _keep_declared(draft, request, choice, tools)
+    return _fit_choice(draft, replace(request, tools=tools, tool_choice=choice))
+
+
+def _distinct(draft: Draft, tools: Iterable[AnyTool]) -> Iterator[tuple[str, AnyTool]]:
+    """Yield each tool with its path. A call names its tool, so two cannot share a name."""
+    firsts: dict[str, Tool] = {}
+    for index, tool in enumerate(tools):
+        path = f"tools[{index}]"
+        if type(tool) is not Tool or draft.native:
+            yield path, tool
+        elif tool.name not in firsts:
+            yield path, firsts.setdefault(tool.name, tool)
+        elif tool == firsts[tool.name]:
+            draft.report.repair(path, "dropped", "it repeats an earlier tool")
+        else:
+            reason = f"an earlier tool is also named `{tool.name}`"
+            draft.report.refuse(path, "tool", reason, "Rename one", "dropped")
 
 
 def _fit_tool(draft: Draft, tool: AnyTool, path: str) -> AnyTool | None:
@@ -61,6 +81,24 @@ def _fit_search(draft: Draft, search: WebSearch, path: str) -> WebSearch:
             draft.report.lose(f"{path}.{setting}", "dropped", reason)
             search = replace(search, **{setting: () if isinstance(value, tuple) else None})
     return search
+
+
+def _keep_declared(
+    draft: Draft, request: Request, choice: ToolChoice, tools: tuple[AnyTool, ...]
+) -> ToolChoice | ToolMode | None:
+    """A choice may name only the functions that are sent, or a hosted tool of its own format."""
+    functions = [tool.name for tool in tools if isinstance(tool, Tool)]
+    missing = [name for name in choice.names if name not in functions]
+    if not missing or (request.hints.format == draft.format and len(functions) < len(tools)):
+        return choice
+    reason = f"{draft.name} is sent no function named `{missing[0]}`"
+    if all(isinstance(tool, Tool) for tool in request.tools):
+        draft.report.refuse("tool_choice", "tool", reason, "Add it to `tools`", "replaced")
+    else:  # it names a hosted tool, which only its own format can single out
+        draft.report.lose("tool_choice", "replaced", reason)
+    if names := tuple(name for name in choice.names if name in functions):
+        return replace(choice, names=names)
+    return "required" if choice.required and tools and not functions else None
 
 
 def _fit_choice(draft: Draft, request: Request) -> Request:

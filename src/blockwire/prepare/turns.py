@@ -1,5 +1,7 @@
 """The sequence of turns: system text, empty turns, merges, the first turn and the last."""
 
+from collections.abc import Iterator
+
 from msgspec.structs import replace
 
 from blockwire.model.blocks import Block, Opaque, Text, ToolCall, ToolResult
@@ -15,7 +17,8 @@ def assemble_turns(draft: Draft, has_server_state: bool) -> list[Message]:
     rules = draft.rules
     turns = draft.ordered()
     messages: list[Message] = []
-    merges, first, last_role = rules.merge != "nothing", None, None
+    kept: list[Turn] = []
+    first, last_role = None, None
     for index, turn in enumerate(turns):
         message = message_of(turn) if turn.edited else turn.message
         if not message.content:
@@ -26,13 +29,11 @@ def assemble_turns(draft: Draft, has_server_state: bool) -> list[Message]:
             first = len(messages) if first is None else first
         elif first is not None and not _takes_late_system(draft, turns, index, last_role):
             message = _as_user_text(draft, turn, message)
-        if merges and message.role == last_role and _must_merge(draft, messages[-1], message):
-            reason = f"{draft.name} needs this turn and the one before it as one"
-            draft.report.repair(draft.turn_path(turn), "merged", reason)
-            messages[-1] = replace(messages[-1], content=messages[-1].content + message.content)
-        else:
-            messages.append(message)
+        messages.append(message)
+        kept.append(turn)
         last_role = message.role
+    if rules.merge != "nothing":
+        messages = _merge(draft, messages, kept)
     if not has_server_state:
         _fit_first(draft, messages, first)
     if last_role == "assistant" and rules.prefill != "yes":
@@ -75,12 +76,41 @@ def _holds(blocks: tuple[Block, ...], kind: type) -> bool:
     return kind in map(type, blocks)
 
 
-def _must_merge(draft: Draft, before: Message, message: Message) -> bool:
-    if draft.rules.merge == "roles":
-        return message.role != "system"
-    if message.role == "assistant":
-        return _holds(before.content + message.content, ToolCall)
-    return _holds(before.content[-1:], ToolResult) and _holds(message.content[:1], ToolResult)
+def _merge(draft: Draft, messages: list[Message], turns: list[Turn]) -> list[Message]:
+    joined = list(_must_join(draft, messages))
+    if not joined:
+        return messages
+    starts: dict[int, int] = {}
+    contents: dict[int, list[Block]] = {}
+    for index in joined:
+        reason = f"{draft.name} needs this turn and the one before it as one"
+        draft.report.repair(draft.turn_path(turns[index]), "merged", reason)
+        start = starts[index] = starts.get(index - 1, index - 1)
+        contents.setdefault(start, [*messages[start].content]).extend(messages[index].content)
+    return [
+        replace(message, content=tuple(contents[index])) if index in contents else message
+        for index, message in enumerate(messages)
+        if index not in starts
+    ]
+
+
+def _must_join(draft: Draft, messages: list[Message]) -> Iterator[int]:
+    """Yield the index of each message that must be one with the message before it."""
+    start = 0
+    for end, role in enumerate([*(message.role for message in messages), None]):
+        if role is None or role != messages[start].role:
+            if end - start > 1 and messages[start].role != "system":
+                yield from (start + index for index in _joins(draft, messages[start:end]))
+            start = end
+
+
+def _joins(draft: Draft, run: list[Message]) -> Iterator[int]:
+    # A call must follow a user's turn, so it takes in the whole run of the model's.
+    whole = draft.rules.merge == "roles" or any(_holds(each.content, ToolCall) for each in run)
+    for index in range(1, len(run)):
+        ends = run[index - 1].content[-1:] + run[index].content[:1]
+        if whole or [*map(type, ends)] == [ToolResult, ToolResult]:
+            yield index
 
 
 def _fit_first(draft: Draft, messages: list[Message], first: int | None) -> None:

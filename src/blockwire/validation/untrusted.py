@@ -14,6 +14,7 @@ from blockwire.model.errors import DecodeError
 from blockwire.model.messages import Message
 from blockwire.model.sources import Inline, Url
 
+_JSON_TEXT = (bytes, bytearray, memoryview, str)
 _PRIVILEGED = ("extras", "signature", "issuer", "cache", "citations")
 
 
@@ -30,7 +31,7 @@ def parse_input(
     Only text, inline media and URLs are admitted: nothing that could instruct the model as its
     operator, set a provider's options, or name somebody else's upload or stored file.
     """
-    text = payload if isinstance(payload, bytes | str) else jsontext.serialize(payload)
+    text = payload if isinstance(payload, _JSON_TEXT) else jsontext.serialize(payload)
     if len(text) > max_bytes or (isinstance(text, str) and _size(text) > max_bytes):
         raise DecodeError(f"The input is over the limit of {max_bytes:,} bytes")
     messages: list[Message] = []

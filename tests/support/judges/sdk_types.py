@@ -43,6 +43,8 @@ def type_faults(value, kind, path="$"):
         return _unless(str(value).upper() in [m.value.upper() for m in kind], kind, path)
     if kind is bytes:
         return _unless(is_base64(value), "base64", path)
+    if isinstance(kind, type) and issubclass(kind, str):  # which is how an open enum is written
+        kind = str
     return _unless(type(value) in _SCALARS.get(kind, (kind,)), kind, path)
 
 

@@ -5,6 +5,7 @@ from blockwire.formats.payloads import base64_of, take_base64
 from blockwire.formats.wire import inside, need, present, take
 from blockwire.model.base import Issuer, Json
 from blockwire.model.blocks import Document, Media
+from blockwire.model.mime import is_text
 from blockwire.model.sources import FileId, Inline, Url, file_owner
 
 _SOURCES = ("base64", "text", "url", "file")
@@ -45,7 +46,8 @@ def _encode_source(block: Media) -> Json:
         return {"type": "url", "url": source.url}
     if isinstance(source, FileId):
         return {"type": "file", "file_id": source.id}
-    if block.media_type == "text/plain" and WIRE.hint(block, "source") != "base64":
+    usual = "text" if block.media_type == "text/plain" else "base64"
+    if WIRE.hint(block, "source", usual) == "text" and is_text(block.media_type or ""):
         text = (block.data or b"").decode(errors="replace")
-        return {"type": "text", "media_type": "text/plain", "data": text}
+        return {"type": "text", "media_type": block.media_type, "data": text}
     return {"type": "base64", "media_type": block.media_type, "data": base64_of(block, WIRE)}

@@ -18,7 +18,7 @@ _SEARCH, _CODE = "web_search_20250305", "code_execution_20250825"
 def decode_tool(tool: Json, issuer: Issuer) -> AnyTool:
     kind = tool.get("type")
     if kind is None or kind == "custom":
-        hints = WIRE.hints({} if "input_schema" in tool else {"no_schema": True})
+        hints = WIRE.hints({"no_schema": True} if tool.get("input_schema") is None else {})
         return Tool(
             need(tool, "name", str),
             take(tool, "description", str),
@@ -36,7 +36,8 @@ def decode_tool(tool: Json, issuer: Issuer) -> AnyTool:
     if name == "code_execution":
         return CodeExecution(cache=cache, extras=WIRE.rest(tool), hints=hints)
     with inside(tool, "user_location") as place:
-        location = take_location(place)
+        if (location := take_location(place)) and place.get("type") == "approximate":
+            del place["type"]
     return WebSearch(
         take_strings(tool, "allowed_domains"),
         take_strings(tool, "blocked_domains"),

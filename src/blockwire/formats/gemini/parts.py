@@ -5,6 +5,7 @@ of the oldest open call of its name; both are left out again on the way back.
 """
 
 from collections.abc import Sequence
+from itertools import count
 from typing import Any
 
 from msgspec import Raw
@@ -101,10 +102,15 @@ class PartDecoder:
             waiting.remove(id)
         else:
             spelling["name"] = name
-        is_error = response is not None and response.get("error") is not None
+        is_error = response is not None and _tells_of_error(response)
         text = _response_text(response, spelling)
         content = (*([Text(text)] if text else []), *attached)
         return {"call_id": id, "content": content, "is_error": is_error}
+
+
+def _tells_of_error(response: Json) -> bool:
+    """A tool that succeeded may well say `"error": false` beside its data."""
+    return bool(response.get("error")) or response == {"error": ""}
 
 
 def _response_text(response: Json | None, spelling: Json) -> str:
@@ -123,6 +129,8 @@ class PartEncoder:
 
     def __init__(self) -> None:
         self._calls: dict[str, ToolCall] = {}
+        self._places: dict[str, int] = {}
+        self._next_place = count().__next__
 
     def __call__(self, block: Block) -> Json:
         part: Json
@@ -146,8 +154,7 @@ class PartEncoder:
         return part if block.hints is NO_HINTS else recase(part, block)
 
     def _encode_call(self, call: ToolCall) -> Json:
-        self._calls.pop(call.id, None)  # so that the dict stays in the order of the calls
-        self._calls[call.id] = call
+        self._calls[call.id], self._places[call.id] = call, self._next_place()
         out: Json = {"name": call.name}
         if call.arguments != "{}" or not WIRE.hint(call, "no_args"):
             out["args"] = Raw(call.arguments)  # the passes have checked that it is an object
@@ -157,7 +164,7 @@ class PartEncoder:
 
     def _encode_result(self, result: ToolResult) -> Json:
         call = self._calls.get(result.call_id)
-        out: Json = {"name": WIRE.hint(result, "name") or (call.name if call else "")}
+        out: Json = {"name": WIRE.hint(result, "name", call.name if call else "")}
         if (response := _encode_response(result)) is not None:
             out["response"] = response
         if attached := [self(block) for block in result.content if not isinstance(block, Text)]:
@@ -178,8 +185,8 @@ class PartEncoder:
             self._is_unnumbered(result) and not WIRE.owns(result) for result in results
         ):
             return results
-        places = {id: place for place, id in enumerate(self._calls)}
-        return sorted(results, key=lambda result: places.get(result.call_id, len(places)))
+        last = self._next_place()
+        return sorted(results, key=lambda result: self._places.get(result.call_id, last))
 
 
 def _has_invented_id(block: Block | None, id: str) -> bool:
@@ -196,6 +203,6 @@ def _encode_response(result: ToolResult) -> Json | None:
             response = jsontext.parse(text)
         except DecodeError:
             response = None
-        if isinstance(response, dict) and (response.get("error") is not None) == result.is_error:
+        if isinstance(response, dict) and _tells_of_error(response) == result.is_error:
             return response
     return {"error" if result.is_error else "output": text}

@@ -53,6 +53,8 @@ MAKER = replace(
     merge="exchanges",
     first_turn="not_call",
     empty_turns=False,
+    call_ids=Names(),
+    unique_ids=True,
     tool_names=Names("A-Za-z0-9_.:-", first="A-Za-z_", max_length=128),
     tool_settings="with_functions",
     output_schemas="strict",
@@ -75,6 +77,7 @@ REPLY = Rules(
     object_arguments=True,
     citations=("url",),
     reasoning="any",
+    carrier="call_signature",
     alternatives=True,
 )
 

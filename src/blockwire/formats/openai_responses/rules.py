@@ -61,7 +61,7 @@ REPLY = Rules(
 )
 
 KEYS = Keys(
-    bookkeeping=words("id status include stream_options role"),
+    bookkeeping=words("id status include stream_options role action quality size"),
     # Most of these repeat the request.
     reply_bookkeeping=words(
         """object background billing completed_at frequency_penalty presence_penalty instructions

@@ -42,7 +42,9 @@ def _decode_search(tool: Json, kind: str) -> WebSearch:
         allowed = take_strings(filters, "allowed_domains")
     with inside(tool, "user_location") as place:
         location, spelling = take_location(place), {"type": kind}
-        if location and "type" not in place:
+        if location and place.get("type") == "approximate":
+            del place["type"]
+        elif location:
             spelling["untyped_location"] = "yes"
     return WebSearch(
         allowed,
