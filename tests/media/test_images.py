@@ -86,6 +86,15 @@ def test_other_colour_modes_keep_their_colours(mode, format):
     assert is_red(opened(fitted(saved(picture().convert(mode), format), max_side=40)), 0.2, 0.2)
 
 
+@pytest.mark.parametrize("keep_rgb", [False, True])
+@pytest.mark.parametrize("subtype", ["jpeg", "png", "webp"])
+def test_a_jpeg_keeps_its_colours_in_any_type(subtype, keep_rgb):
+    data = saved(picture(), "JPEG", keep_rgb=keep_rgb)
+    block = fitted(data, max_side=50, types=[f"image/{subtype}"])
+    assert block.media_type == f"image/{subtype}"
+    assert is_red(opened(block), 0.2, 0.2)
+
+
 def test_every_page_of_a_scan_is_sent():
     scan = saved(picture(), "TIFF", save_all=True, append_images=[picture((30, 90))])
     blocks, _ = send(bw.attach(scan), "anthropic")

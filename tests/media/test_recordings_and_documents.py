@@ -85,8 +85,9 @@ def test_video_becomes_frames_from_the_times_that_they_name(length, step):
     assert shades == pytest.approx([2 * time for time in times], abs=4)
 
 
-def test_a_phones_video_stays_upright():
-    film = bw.attach(recording("mov", "mpeg4", None, rotation=-90))
+@pytest.mark.parametrize("codec", ["libx264", "mpeg4"])
+def test_a_phones_video_stays_upright(codec):
+    film = bw.attach(recording("mov", codec, None, rotation=-90))
     frame = opened(only(bw.Image, send(film, NO_VIDEO, "lenient")[0])[0])
     assert frame.size == (48, 64)
     assert is_red(frame, 0.8, 0.2)
@@ -125,6 +126,18 @@ def test_a_short_pdf_becomes_pictures_and_a_long_one_text():
     pictures = only(bw.Image, send(bw.attach(pdf(3)), target, "lenient")[0])
     assert [opened(each).convert("L").getextrema() for each in pictures] == [(0, 255)] * 3
     assert f"[page 4]\n{WORDS} 4" in text_in(send(bw.attach(pdf(4)), target, "lenient")[0])
+
+
+def test_bytes_that_can_only_be_linked_are_refused_or_become_their_nearest_form():
+    target = model(
+        document={"sources": ["url"]}, audio={"sources": ["url"], "types": ["audio/ogg"]}
+    )
+    assert (
+        problems(attached("pdf"), target)
+        == problems(attached("wav"), target)
+        == [(FIRST, "source")]
+    )
+    assert len(only(bw.Image, send(attached("pdf"), target, "lenient")[0])) == 2
 
 
 def test_a_long_scan_gives_its_first_pages_and_says_so():

@@ -55,6 +55,11 @@ def test_lenient_evicts_the_oldest_in_batches(code):
     assert 0 < sum(before != after for before, after in pairwise(evicted)) <= 7
 
 
+def test_eviction_cannot_make_room_for_text():
+    turn, target = bw.user("word " * 9000, photos(9)), model(**LIMITS["body_too_large"])
+    assert problems(turn, target, "lenient") == [("messages", "body_too_large")]
+
+
 def test_the_newest_medium_is_not_evicted_to_fill_a_batch():
     target = model(document={"max_total_pages": 12})
     turns = history([bw.attach(pdf(1)), bw.attach(pdf(12))])

@@ -83,7 +83,7 @@ def _read(file: Path, shown: str, encoding: str, max_bytes: int) -> str | list[B
     if (is_text or is_misnamed) and (text := decode_text(data, label)) is not None:
         return text
     if is_text:
-        reason = f"it is neither {encoding} text nor of a known type"
+        reason = f"it is of no known type, and holds a NUL or bytes that are not {encoding}"
         raise UsageError(f"Cannot read {quoted(shown)}: {reason}. For text, pass its `encoding`.")
     # A damaged file in a tool result would fail every later turn.
     if fault := fault_of(findings, media_type):

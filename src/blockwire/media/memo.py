@@ -19,11 +19,11 @@ class Memo(Generic[T]):
         self._lock = Lock()
 
     def get(self, key: Hashable) -> T | None:
-        with self._lock:
-            if (entry := self._entries.get(key)) is None:
-                return None
+        try:  # no lock: each step is atomic, and an eviction between them is only a miss
             self._entries.move_to_end(key)
-            return entry[0]
+            return self._entries[key][0]
+        except KeyError:
+            return None
 
     def put(self, key: Hashable, value: T, size: int) -> None:
         with self._lock:

@@ -90,7 +90,7 @@ def write(picture: Picture, bounds: Bounds, scale: float, *, is_photo: bool) -> 
     keeps_edges = not is_photo and "image/png" in types and _is_drawing(picture)
     attempts = ["image/png", types[0]] if keeps_edges else types[:1]
     while True:
-        sized = _resize(picture, scale)
+        sized = _resize(picture, scale, is_photo)
         upright = sized if turn is None else sized.transpose(turn)
         for media_type in dict.fromkeys(attempts):
             data = _encode(upright, media_type, profile, is_photo)
@@ -129,11 +129,13 @@ def _is_drawing(picture: Picture) -> bool:
     return _sample(picture).getcolors(8192) is not None
 
 
-def _resize(picture: Picture, scale: float) -> Picture:
+def _resize(picture: Picture, scale: float, is_photo: bool) -> Picture:
     size = scaled(picture.size, scale)
     if size == picture.size:
         return picture
     filters = need("PIL.Image").Resampling
+    if is_photo and scale > 0.98:  # one row in fifty is not missed, and a filter would blur all
+        return picture.resize(size, filters.NEAREST)
     return picture.resize(size, filters.HAMMING, reducing_gap=2.0)
 
 

@@ -2,7 +2,6 @@
 
 import io
 from collections.abc import Iterator
-from fractions import Fraction
 from math import ceil
 from typing import Any
 
@@ -67,6 +66,8 @@ def _copy(reader: Any, streams: list[Any], writer: Any) -> None:
 
 
 def _encode(reader: Any, streams: list[Any], writer: Any, room: int | None) -> None:
+    from fractions import Fraction
+
     is_mp4 = writer.format.name == "mp4"
     bits = max(8_000, min(1_500_000, (room or 10**9) - _SOUND_BITS * (len(streams) - 1)))
     options = {"maxrate": str(bits), "bufsize": str(bits), "crf": "26", "threads": "1"}

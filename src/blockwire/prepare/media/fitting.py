@@ -37,7 +37,7 @@ def fit(draft: Draft, slot: Slot, findings: Findings | None, allowances: Allowan
         _wrap_raw_audio(draft, slot)
     if not (objection := objection_to(draft, slot.block, findings, allowances)):
         return None
-    if findings is None or objection[0] == "source":
+    if findings is None:
         return omit(draft, slot, objection)
     try:
         if objection[0] in _RECODABLE and type(slot.block) is not Document:
@@ -126,7 +126,13 @@ def _nearest(draft: Draft, block: Media, allowances: Allowances) -> tuple[str, B
     if media_type in documents.OFFICE_TYPES:
         return _as_text(block, documents.office_text(block.data or b"", media_type))
     most = accepts.max_seconds if accepts else None
-    if type(block) is Audio and most and (probe(block).seconds or 0) > most:
+    if (
+        type(block) is Audio
+        and accepts
+        and "inline" in accepts.sources
+        and most
+        and (probe(block).seconds or 0) > most
+    ):
         start = _sound(block, allowances.bounds["audio"], most)
         return "its start is sent", (*start, Text(f"[audio after {most:,} seconds omitted]"))
     return None

@@ -9,6 +9,9 @@ from blockwire.model.sources import Inline, Url
 from blockwire.prepare.draft import Draft, Slot
 from blockwire.prepare.media.objections import heading, omit
 
+_USUAL_IMAGES = ("image/png", "image/jpeg", "image/webp")
+"""Every target spells these alike, so a right label needs no more work."""
+
 
 def label(draft: Draft, slot: Slot) -> Findings | None:
     """Return what the bytes show, where they are at hand."""
@@ -16,10 +19,9 @@ def label(draft: Draft, slot: Slot) -> Findings | None:
     declared = mime.stated(block.media_type)
     if type(block.source) is Inline:
         findings = examine(block.source.data)
-        if declared and findings.media_type == declared:
-            media_type: str | None = declared
-        else:
-            media_type = _identify(block, findings)
+        if type(block) is Image and findings.media_type == block.media_type in _USUAL_IMAGES:
+            return findings
+        media_type = _identify(block, findings)
     else:
         media_type = declared or _guess(block)
     if media_type is None:

@@ -45,12 +45,13 @@ def heading(block: Media) -> str:
 
 def damage(block: Media, findings: Findings) -> Objection | None:
     """Say why no target could read these bytes."""
-    if fault := fault_of(findings, mime.stated(block.media_type)):
+    media_type = mime.stated(block.media_type)
+    if fault := fault_of(findings, media_type):
         reason = f"the {block.kind} {FAULT_WORDS[fault]}"
         if fault == "encrypted":
             return "encrypted", reason, "Save it without a password"
         return "corrupt", reason, "Check the file"
-    if mime.stated(block.media_type) is None:
+    if media_type is None:
         return "corrupt", f"the {block.kind} is of no known type", "Give its `media_type`"
     width, height = findings.facts.width, findings.facts.height
     if width and height and width * height > MAX_JPEG_PIXELS:
@@ -65,13 +66,19 @@ def objection_to(
     accepts, name = draft.rules.media.get(block.kind), draft.name
     if accepts is None:
         return "modality", f"{name} does not take {block.kind}", "Choose a model that does"
-    if findings and (objection := _length(name, block, findings, accepts)):
+    if findings and "inline" not in accepts.sources:
+        return _source(draft, block, accepts)
+    if (
+        findings
+        and block.kind != "image"
+        and (objection := _length(name, block, findings, accepts))
+    ):
         return objection
     if not mime.matches(block.media_type, accepts.types):
         listed = ", ".join(map(_short, accepts.types or ()))
         reason = f"{mime.canonical(block.media_type)[:100]} is not accepted by {name} ({listed})"
         return "media_type", reason, "Convert it" if findings else _to_bytes(block)
-    if findings is None or "inline" not in accepts.sources:
+    if findings is None:
         return _source(draft, block, accepts)
     return _size(name, block, findings, allowances.bounds[block.kind], allowances.crowd)
 

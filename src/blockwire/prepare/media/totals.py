@@ -12,6 +12,7 @@ from blockwire.model.blocks import Image, Media, Text, ToolResult
 from blockwire.model.errors import MissingExtra
 from blockwire.model.mime import Kind
 from blockwire.model.requests import Request
+from blockwire.model.sources import Inline
 from blockwire.prepare.draft import Draft, Slot, message_of
 from blockwire.prepare.media.allowance import Allowances, is_settled
 from blockwire.prepare.media.fitting import recode
@@ -21,8 +22,8 @@ _BATCHES = 4
 """A quarter of a limit is freed at a time, so the turns that follow change no earlier bytes."""
 _IMAGE_SIZES = [1 << power for power in range(24, 17, -1)]
 """The steps by which images give way to a total. Below 256 KiB, text would suffer."""
-_BLOCK_BYTES = 160
-"""More than any format's JSON around a block, with the captions of a medium that moves."""
+# More than any format's JSON around a block, around a medium, and in a moved one's captions.
+_BLOCK_BYTES, _MEDIUM_BYTES, _CAPTION_BYTES = 64, 128, 384
 
 
 def limit_counts(draft: Draft) -> None:
@@ -40,8 +41,8 @@ def limit_counts(draft: Draft) -> None:
 
 
 def limit_sizes(draft: Draft, request: Request, allowances: Allowances) -> None:
-    blocks = [slot.block for slot in draft.media]
-    total = sum([len(block.data or b"") for block in blocks if type(block) is not Text])
+    sources = [slot.block.source for slot in draft.media if type(slot.block) is not Text]
+    total = sum([len(source.data) for source in sources if type(source) is Inline])
     for kind, accepts in draft.rules.media.items():
         if (most := accepts.max_total_bytes) and total > most:
             slots = _held(draft, kind)
@@ -50,9 +51,13 @@ def limit_sizes(draft: Draft, request: Request, allowances: Allowances) -> None:
     # No context holds enough text to fill the rest of a body, so it is measured only near one.
     if (most := draft.rules.max_body_bytes) and total > most // 4:
         slots, rest = _held(draft), _other_bytes(draft, request)
+        if slots and rest > most:
+            message = f"The text alone is over {draft.name}'s limit of {most:,} bytes. Shorten it."
+            return draft.report.fail("messages", "body_too_large", message)
         _squeeze(draft, slots, (most - rest) * 3 // 4, allowances, f"{most:,} bytes")
         sizes = [(size + 2) // 3 * 4 for size in _sizes(slots)]
         _limit(draft, slots, sizes, most, "body_too_large", "bytes", rest)
+    return None
 
 
 def _held(draft: Draft, kind: Kind | None = None) -> list[Slot]:
@@ -62,6 +67,8 @@ def _held(draft: Draft, kind: Kind | None = None) -> list[Slot]:
         for slot in draft.media
         if type(slot.block) is not Text and kind in (None, slot.block.kind) and not slot.gone
     ]
+    if draft.native:
+        slots = [slot for slot in slots if not draft.trusts(slot.block)]
     return sorted(slots, key=lambda slot: slot.place)
 
 
@@ -87,8 +94,12 @@ def _other_bytes(draft: Draft, request: Request) -> int:
     blocks = [block for turn in draft.turns for block in message_of(turn).content]
     blocks += [each for block in blocks if type(block) is ToolResult for each in block.content]
     written = [block for block in blocks if not isinstance(block, Media | ToolResult)]
-    text = msgspec.json.encode([written, replace(request, messages=())])
-    return len(text) + _BLOCK_BYTES * (len(blocks) + 2 * len(draft.media) + 2)
+    media = _held(draft)
+    references = [(s.block.name, s.block.data is None and s.block.source) for s in media]
+    text = msgspec.json.encode([written, references, replace(request, messages=())])
+    movable = sum(slot.in_result or draft.role(slot) != "user" for slot in media)
+    around = _BLOCK_BYTES * (len(blocks) + 4) + _MEDIUM_BYTES * len(media)
+    return len(text) + around + _CAPTION_BYTES * movable
 
 
 def _squeeze(
