@@ -8,8 +8,7 @@ from blockwire.model.sources import Stored
 from blockwire.prepare.draft import Draft, Slot, live
 from blockwire.prepare.media import labels, totals
 from blockwire.prepare.media.allowance import Allowances, is_own, is_settled
-from blockwire.prepare.media.fitting import fit
-from blockwire.prepare.media.objections import omit
+from blockwire.prepare.media.objections import damage, objection_to, omit
 
 __all__ = ["fit_media", "is_own", "matches", "omit"]
 
@@ -31,7 +30,7 @@ def fit_media(draft: Draft, request: Request | None) -> None:
             if type(slot.block) is Image:
                 images.append((slot, findings))
             else:
-                fit(draft, slot, findings, allowances)
+                _fit(draft, slot, findings, allowances)
                 _fit_details(draft, slot)
 
     # Images come last, since frames and pages add to their number, which sets their size.
@@ -41,11 +40,29 @@ def fit_media(draft: Draft, request: Request | None) -> None:
     for slot, findings in images:
         if type(slot.block) is Image:
             _fit_details(draft, slot)
-            fit(draft, slot, findings, allowances)
+            _fit(draft, slot, findings, allowances)
     if len(draft.media) > given:  # the pages of a TIFF
         totals.limit_counts(draft)
     if request:
         totals.limit_sizes(draft, request, allowances)
+
+
+def _fit(draft: Draft, slot: Slot, findings: Findings | None, allowances: Allowances) -> None:
+    """The conversions are imported only when one is needed."""
+    if findings and (objection := damage(slot.block, findings)):
+        omit(draft, slot, objection)
+        return
+    if findings and type(slot.block) is Audio and slot.block.sample_rate:
+        from blockwire.prepare.media.fitting import wrap_raw_audio
+
+        wrap_raw_audio(draft, slot)
+    objection = objection_to(draft, slot.block, findings, allowances)
+    if objection and findings:
+        from blockwire.prepare.media.fitting import meet
+
+        meet(draft, slot, objection, allowances)
+    elif objection:
+        omit(draft, slot, objection)
 
 
 def _fit_details(draft: Draft, slot: Slot) -> None:

@@ -17,7 +17,6 @@ from blockwire.prepare.draft import Draft, Slot
 from blockwire.prepare.media.allowance import Allowances, least
 from blockwire.prepare.media.objections import (
     Objection,
-    damage,
     heading,
     objection_to,
     omit,
@@ -29,16 +28,8 @@ MAX_PAGE_PICTURES = 20
 _RECODABLE = ("media_type", "too_large")
 
 
-def fit(draft: Draft, slot: Slot, findings: Findings | None, allowances: Allowances) -> None:
+def meet(draft: Draft, slot: Slot, objection: Objection, allowances: Allowances) -> None:
     """Leave in the slot something that the target takes, or report why there is nothing."""
-    if findings and (objection := damage(slot.block, findings)):
-        return omit(draft, slot, objection)
-    if type(slot.block) is Audio and findings:
-        _wrap_raw_audio(draft, slot)
-    if not (objection := objection_to(draft, slot.block, findings, allowances)):
-        return None
-    if findings is None:
-        return omit(draft, slot, objection)
     try:
         if objection[0] in _RECODABLE and type(slot.block) is not Document:
             return recode(draft, slot, objection[1], allowances.bounds[slot.block.kind])
@@ -64,7 +55,7 @@ def _after(draft: Draft, objection: Objection, failure: Unfit | MissingExtra) ->
     return code, reason, str(failure).removesuffix(".")
 
 
-def _wrap_raw_audio(draft: Draft, slot: Slot) -> None:
+def wrap_raw_audio(draft: Draft, slot: Slot) -> None:
     """A WAV header changes no sample, and says what few formats can: the number of channels."""
     block, accepts = slot.block, draft.rules.media.get("audio")
     if not (block.sample_rate and accepts and mime.matches("audio/wav", accepts.types)):

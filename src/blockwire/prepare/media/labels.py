@@ -4,22 +4,20 @@ from blockwire.media.identity import identify, identify_url
 from blockwire.media.probe import Findings, examine
 from blockwire.media.text import decode_text
 from blockwire.model import mime
-from blockwire.model.blocks import MEDIA_CLASSES, Audio, Document, Media, Text
+from blockwire.model.blocks import MEDIA_CLASSES, Audio, Document, Image, Media, Text
 from blockwire.model.sources import Inline, Url
 from blockwire.prepare.draft import Draft, Slot
 from blockwire.prepare.media.objections import heading, omit
 
-_USUAL_IMAGES = ("image/png", "image/jpeg", "image/webp")
-"""Every target spells these alike, so a right label needs no more work."""
-
 
 def label(draft: Draft, slot: Slot) -> Findings | None:
     """Return what the bytes show, where they are at hand."""
-    block, findings = slot.block, None
+    block, findings, spellings = slot.block, None, draft.rules.type_spellings
     declared = mime.stated(block.media_type)
     if type(block.source) is Inline:
         findings = examine(block.source.data)
-        if type(block) is Image and findings.media_type == block.media_type in _USUAL_IMAGES:
+        is_right = findings.facts.width and findings.media_type == block.media_type
+        if is_right and type(block) is Image and block.media_type not in spellings:
             return findings
         media_type = _identify(block, findings)
     else:
@@ -37,7 +35,7 @@ def label(draft: Draft, slot: Slot) -> Findings | None:
         draft.swap(slot, MEDIA_CLASSES[kind](**fields))
     if type(slot.block) is Audio:
         _set_layout(draft, slot, media_type)
-    spelled = draft.rules.type_spellings.get(media_type, media_type)
+    spelled = spellings.get(media_type, media_type)
     if spelled != block.media_type:
         charset = mime.is_text(spelled) and mime.parameter(block.media_type or "", "charset")
         draft.edit(slot, media_type=f"{spelled};charset={charset}" if charset else spelled)

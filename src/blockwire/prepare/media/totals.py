@@ -6,7 +6,6 @@ from itertools import accumulate
 import msgspec
 from msgspec.structs import replace
 
-from blockwire.media.fit.conversion import Unfit
 from blockwire.media.probe import probe
 from blockwire.model.blocks import Image, Media, Text, ToolResult
 from blockwire.model.errors import MissingExtra
@@ -15,7 +14,6 @@ from blockwire.model.requests import Request
 from blockwire.model.sources import Inline
 from blockwire.prepare.draft import Draft, Slot, message_of
 from blockwire.prepare.media.allowance import Allowances, is_settled
-from blockwire.prepare.media.fitting import recode
 from blockwire.prepare.media.objections import leave_note
 
 _BATCHES = 4
@@ -109,6 +107,9 @@ def _squeeze(
     policy = draft.report.policy
     if policy == "strict" or sum(_sizes(slots)) <= room:
         return
+    from blockwire.media.fit.conversion import Unfit
+    from blockwire.prepare.media.fitting import recode
+
     images = [s for s in slots if type(s.block) is Image and not is_settled(draft, s.block)]
     sizes = _sizes(images)
     room -= sum(_sizes(slots)) - sum(sizes)
