@@ -53,7 +53,8 @@ def test_bytes_after_the_end_are_no_fault(extension):
 def test_a_wrong_checksum_or_an_open_length_is_no_fault():
     streamed = sample("wav")[:4] + b"\xff" * 4 + sample("wav")[8:]
     sloppy = sample("png")[:29] + bytes(4) + sample("png")[33:]
-    assert problems(bw.user(bw.attach(sloppy), bw.attach(streamed)), "gemini") == []
+    blocks = map(bw.attach, (sloppy, streamed, sample("gif").removesuffix(b";")))
+    assert problems(bw.user(blocks), "gemini") == []
 
 
 @pytest.mark.parametrize("target", TARGETS)

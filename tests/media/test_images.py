@@ -166,4 +166,5 @@ def test_a_cache_forgets_the_least_used_to_stay_in_bounds():
     memo.put("b", 2, 100_000)
     memo.get("a")
     memo.put("c", 3, 100_000)
-    assert [memo.get(key) for key in "abc"] == [1, None, 3]
+    memo.put("d", 4, 300_000)
+    assert [memo.get(key) for key in "abcd"] == [1, None, 3, None]

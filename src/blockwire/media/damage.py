@@ -20,7 +20,7 @@ def is_cut_short(data: bytes, media_type: str) -> bool:
         case "image/bmp":
             return _lacks(data, int.from_bytes(data[2:6], "little"))
         case "image/webp" | "audio/wav" | "video/x-msvideo":
-            return _lacks(data, int.from_bytes(data[4:8], "little"))
+            return data[:4] == b"RIFF" and _lacks(data, int.from_bytes(data[4:8], "little"))
         case "audio/aiff":
             return _lacks(data, int.from_bytes(data[4:8]))
         case "application/pdf":
@@ -57,14 +57,14 @@ def _jpeg_header_end(data: bytes) -> int:
 
 
 def _gif_is_open(data: bytes) -> bool:
-    """Walk the blocks, since other bytes may follow a whole GIF."""
+    """Walk the blocks, since a whole GIF may lack its end mark or have bytes after it."""
 
     def palette(flags: int) -> int:
         return 3 << (flags & 7) + 1 if flags & 0x80 else 0
 
     try:
         place = 13 + palette(data[10])
-        while data[place] in b",!":
+        while place != len(data) and data[place] in b",!":
             place += 11 + palette(data[place + 9]) if data[place] == ord(",") else 2
             while data[place]:
                 place += data[place] + 1
@@ -82,7 +82,7 @@ def _ogg_is_open(data: bytes) -> bool:
 
 def _ole_is_open(data: bytes) -> bool:
     """Whether the last sector that the allocation table lists starts past the end."""
-    sector, tables = 1 << data[30], int.from_bytes(data[44:48], "little")
+    sector, tables = 1 << sum(data[30:31]), int.from_bytes(data[44:48], "little")
     if not 0 < tables <= 109:  # the header lists no more
         return False
     start = (int.from_bytes(data[72 + 4 * tables : 76 + 4 * tables], "little") + 1) * sector

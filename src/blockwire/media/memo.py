@@ -14,7 +14,7 @@ class Memo(Generic[T]):
     """Forgets what was used longest ago. Safe across threads."""
 
     def __init__(self, max_bytes: int) -> None:
-        self._room = max_bytes
+        self._room = self._max_bytes = max_bytes
         self._entries: OrderedDict[Hashable, tuple[T, int]] = OrderedDict()
         self._lock = Lock()
 
@@ -26,6 +26,8 @@ class Memo(Generic[T]):
             return None
 
     def put(self, key: Hashable, value: T, size: int) -> None:
+        if size + _OVERHEAD > self._max_bytes:
+            return
         with self._lock:
             if replaced := self._entries.pop(key, None):
                 self._room += replaced[1]
@@ -36,5 +38,5 @@ class Memo(Generic[T]):
 
     def clear(self) -> None:
         with self._lock:
-            self._room += sum(size for _, size in self._entries.values())
+            self._room = self._max_bytes
             self._entries.clear()

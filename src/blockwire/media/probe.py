@@ -134,7 +134,7 @@ def _read(data: bytes, file: BinaryIO) -> Findings:
 
 
 def _read_image(file: BinaryIO) -> Facts:
-    import imagesize  # type: ignore[import-untyped]
+    import imagesize
 
     width, height = imagesize.get(file)
     return Facts(width, abs(height)) if width > 0 and height else UNKNOWN

@@ -104,7 +104,7 @@ _SIGNATURES: dict[bytes, str | Callable[[bytes], str | None]] = {
     rb"RIFF....WEBP": "image/webp",
     rb"BM....\x00{4}....[\x0c\x28\x34\x38\x40\x6c\x7c]\x00{3}": "image/bmp",
     rb"II[*+]\x00|MM\x00[*+]": "image/tiff",
-    rb"(?:RIFF|RF64)....WAVE": "audio/wav",
+    rb"(?:RIFF|RIFX|RF64)....WAVE": "audio/wav",
     rb"FORM....AIF[FC]": "audio/aiff",
     rb"fLaC[\x00\x80]": "audio/flac",
     rb"ID3[\x02-\x04]": _tagged,
