@@ -116,3 +116,10 @@ def test_a_wish_to_see_reasoning_is_not_dropped_in_silence():
     body, changes = sent("Hi", "anthropic", reasoning=bw.Thinking(summary=True, enabled=None))
     assert "thinking" not in body
     assert summary(changes) == [("reasoning.summary", "dropped", True)]
+
+
+def test_claude_keeps_its_effort_level_with_reasoning_off():
+    thinking = bw.Thinking("high", enabled=False)
+    body, changes = sent("Hi", "anthropic/claude-opus-5", reasoning=thinking)
+    assert (body["thinking"], body["output_config"]) == ({"type": "disabled"}, {"effort": "high"})
+    assert changes == []

@@ -2,7 +2,6 @@
 
 import json
 
-import pytest
 from hypothesis import given
 
 import blockwire as bw
@@ -11,8 +10,6 @@ from blockwire.testing import strategies
 from tests.support.bodies import reordered
 from tests.support.judges import judge_request
 
-pytestmark = pytest.mark.parametrize("format", FORMAT_NAMES)
-
 
 def meaning(request):
     return request.messages, request.model, request.tools, request.tool_choice, request.max_tokens
@@ -20,22 +17,24 @@ def meaning(request):
 
 def through(request, format, policy):
     encoded = bw.encode_request(request, format, policy=policy)
-    assert judge_request(format, json.loads(encoded.body)) == []
+    assert judge_request(format, json.loads(encoded.body)) == [], format
     return encoded, bw.decode_request(encoded.body, format, path=encoded.path)
 
 
 @given(prompt=strategies.requests())
-def test_an_orderly_request_comes_back_equal_through_any_two_formats(format, prompt):
-    _, once = through(prompt, format, "strict")
-    assert meaning(once) == meaning(prompt)
-    for second in set(FORMAT_NAMES) - {format}:
-        assert meaning(through(once, second, "strict")[1]) == meaning(prompt)
+def test_an_orderly_request_comes_back_equal_through_any_two_formats(prompt):
+    for format in FORMAT_NAMES:
+        _, once = through(prompt, format, "strict")
+        assert meaning(once) == meaning(prompt)
+        for second in set(FORMAT_NAMES) - {format}:
+            assert meaning(through(once, second, "strict")[1]) == meaning(prompt)
 
 
 @given(prompt=strategies.unruly_requests())
-def test_an_unruly_request_is_made_valid_and_then_needs_no_more_repair(format, prompt):
-    encoded, decoded = through(prompt, format, "lenient")
-    again = bw.encode_request(bw.loads(reordered(bw.dumps(decoded))), format, policy="strict")
-    assert json.loads(again.body) == json.loads(encoded.body)
-    for second in set(FORMAT_NAMES) - {format}:
-        through(decoded, second, "lenient")
+def test_an_unruly_request_is_made_valid_and_then_needs_no_more_repair(prompt):
+    for format in FORMAT_NAMES:
+        encoded, decoded = through(prompt, format, "lenient")
+        again = bw.encode_request(bw.loads(reordered(bw.dumps(decoded))), format, policy="strict")
+        assert json.loads(again.body) == json.loads(encoded.body)
+        for second in set(FORMAT_NAMES) - {format}:
+            through(decoded, second, "lenient")

@@ -18,7 +18,8 @@ def fit_thinking(draft: Draft, thinking: Thinking) -> Thinking | None:
         if rules.thinking == "always":
             report.lose("reasoning", "replaced", f"{name} cannot turn reasoning off")
             return fit_thinking(draft, Thinking(thinking.effort or "low"))
-        if thinking.effort and rules.budgets != "both":
+        # Where reasoning has a switch of its own, the effort still bears on the answer.
+        if thinking.effort and rules.budgets != "both" and not rules.min_budget:
             report.lose("reasoning.effort", "dropped", f"{name} has no effort without reasoning")
             thinking = replace(thinking, effort=None)
         return _fit_effort(draft, replace(thinking, budget=None))

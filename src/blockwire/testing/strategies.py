@@ -6,6 +6,7 @@ twins hold what real histories pile up, such as unanswered calls, blank text and
 
 import struct
 import zlib
+from functools import cache
 from typing import Any
 
 from blockwire.model.base import Cache, Issuer, Json
@@ -23,7 +24,7 @@ from blockwire.model.blocks import (
     Video,
 )
 from blockwire.model.errors import MissingExtra
-from blockwire.model.messages import Message, assistant, system, user
+from blockwire.model.messages import ROLES, Message, assistant, system, user
 from blockwire.model.requests import EFFORTS, TOOL_MODES, Request, Thinking
 from blockwire.model.sources import FileId
 from blockwire.model.tools import CodeExecution, OutputSchema, Tool, ToolChoice, WebSearch
@@ -38,11 +39,13 @@ _AWKWARD_NAMES = (*_TOOL_NAMES, "files.read", "9 lives", "é", "n" * 130)
 _AWKWARD_IDS = ("call_0", "call_1", "a|b", "a.b", "", "i" * 70)
 
 
+@cache
 def texts() -> st.SearchStrategy[str]:
     """Any Unicode text that is not blank."""
     return st.text(min_size=1, max_size=20).filter(str.strip)
 
 
+@cache
 def json_objects() -> st.SearchStrategy[Json]:
     scalars = st.none() | st.booleans() | st.integers(-(2**53), 2**53) | st.text(max_size=8)
     keys = st.text(max_size=5)
@@ -50,6 +53,7 @@ def json_objects() -> st.SearchStrategy[Json]:
     return st.dictionaries(keys, values, max_size=3)
 
 
+@cache
 def images() -> st.SearchStrategy[Image]:
     """Real PNGs, one pixel high."""
     return st.binary(min_size=1, max_size=8).map(lambda shades: Image.from_bytes(_png(shades)))
@@ -96,13 +100,14 @@ def requests() -> st.SearchStrategy[Request]:
     )
 
 
+@cache
 def unruly_blocks(role: str) -> st.SearchStrategy[Block]:
     """Blocks that a message of this role may hold, and that some target objects to."""
     words = texts() | st.sampled_from(["", " \n", "half \ud83d"])
     marks = st.sampled_from([None, None, Cache(), Cache("1h")])
     issuers = st.sampled_from(["anthropic", "gemini", "elsewhere"]).map(Issuer)
-    text = st.builds(Text, words, cache=marks)
-    media = images() | st.sampled_from(
+    text: st.SearchStrategy[Block] = st.builds(Text, words, cache=marks)
+    media: st.SearchStrategy[Any] = images() | st.sampled_from(
         [
             Image.from_url("https://example.com/a.png", detail="low"),
             Image(FileId("file-1", "elsewhere")),
@@ -132,10 +137,8 @@ def unruly_blocks(role: str) -> st.SearchStrategy[Block]:
 
 
 def unruly_messages() -> st.SearchStrategy[Message]:
-    return st.one_of(
-        st.builds(Message, st.just(role), st.lists(unruly_blocks(role), max_size=4))
-        for role in ("user", "assistant", "system")
-    )
+    contents = {role: st.lists(unruly_blocks(role), max_size=4) for role in ROLES}
+    return st.one_of([st.builds(Message, st.just(role), contents[role]) for role in ROLES])
 
 
 def unruly_conversations() -> st.SearchStrategy[list[Message]]:
@@ -159,7 +162,7 @@ def unruly_requests() -> st.SearchStrategy[Request]:
         Request,
         unruly_conversations(),
         model=st.just("model"),
-        tools=st.lists(tools | hosted, max_size=3, unique_by=lambda t: getattr(t, "name", type(t))),
+        tools=st.lists(tools | hosted, max_size=3, unique_by=lambda t: getattr(t, "name", repr(t))),
         tool_choice=st.sampled_from([None, *TOOL_MODES]) | subsets,
         parallel_calls=maybe,
         output_schema=st.none() | st.builds(OutputSchema, schemas, st.none() | names),
