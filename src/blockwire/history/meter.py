@@ -1,0 +1,112 @@
+"""The tokens of one text, block or tool under a tariff."""
+
+import string
+from collections.abc import Callable
+from math import ceil
+from typing import Any, TypeAlias
+
+from blockwire.history.tariffs import Tariff
+from blockwire.media.probe import probe
+from blockwire.media.text import decode_text
+from blockwire.model import jsontext, mime
+from blockwire.model.base import Issuer
+from blockwire.model.binary import decode_base64
+from blockwire.model.blocks import Audio, Image, Media, Opaque, Reasoning, Text, ToolCall, Video
+from blockwire.model.errors import DecodeError
+from blockwire.model.sniff import sniff
+from blockwire.model.tools import AnyTool, Tool
+
+Counter: TypeAlias = Callable[[str], int]
+
+_LETTERS = f"{string.ascii_lowercase} ".encode() + bytes(range(128, 256))
+_PAYLOAD = 1000
+"""A string with no space in this many characters is not prose."""
+
+# Stand-ins for what cannot be measured, such as a medium behind a URL.
+_SIDE = 1024
+_SECONDS = 60
+_PAGES = 3
+_BYTES_A_PAGE = 50_000
+_BYTES_A_SECOND = {"audio": 16_000, "video": 250_000}
+
+
+class Meter:
+    def __init__(self, tariff: Tariff, reader: Issuer, counter: Counter | None = None) -> None:
+        self.tariff, self.rates, self._reader = tariff, tariff.rates, reader
+        self.text: Callable[[str], float] = counter or self._estimate
+
+    def _estimate(self, text: str) -> float:
+        data = text.encode("utf-8", "replace")
+        symbols = len(data.translate(None, _LETTERS))
+        return (len(data) - symbols) * self.rates.letter + symbols * self.rates.symbol
+
+    def block(self, block: Any, is_current: bool) -> float:
+        """A result's content is not included. `is_current` marks the turn still being answered."""
+        if type(block) is Text:
+            return self.text(block.text)
+        if type(block) is ToolCall:
+            tokens = self.rates.call + self.text(block.name + block.arguments)
+            return tokens + self._thought(block, "", is_current) if block.signature else tokens
+        if type(block) is Reasoning:
+            return self._thought(block, block.text, is_current)
+        if type(block) is Opaque:
+            return self._opaque(block.data)
+        if isinstance(block, Media):
+            return self._medium(block)
+        return self.text(block.text) if hasattr(block, "text") else self.rates.call
+
+    def tool(self, tool: AnyTool) -> float:
+        if type(tool) is Tool:
+            words = self.text(f"{tool.name} {tool.description or ''}")
+            return self.rates.call + words + self.schema(tool.parameters)
+        return self.schema(tool.data) if type(tool) is Opaque else self.rates.call
+
+    def schema(self, schema: Any) -> float:
+        return self.rates.schema * self.text(jsontext.to_text(schema)) if schema else 0
+
+    def _thought(self, block: Reasoning | ToolCall, text: str, is_current: bool) -> float:
+        """What is shown may be a summary, so the signature's length also tells."""
+        is_foreign = block.issuer is not None and not block.issuer.matches(self._reader)
+        if is_foreign or not (is_current or self.tariff.keeps_reasoning):
+            return 0
+        return max(self.text(text), len(block.signature or "") * self.rates.sealed)
+
+    def _medium(self, block: Media) -> float:
+        facts, tariff, data = probe(block), self.tariff, block.data
+        size = len(data) if data is not None else getattr(block.source, "size", None)
+        if isinstance(block, Audio | Video):
+            guess = size / _BYTES_A_SECOND[block.kind] if size is not None else _SECONDS
+            rate = tariff.audio_second if isinstance(block, Audio) else tariff.video_second
+            return (facts.seconds or guess) * rate
+        media_type = mime.stated(block.media_type) or (sniff(data) if data else None)
+        if media_type is None or mime.is_text(media_type):
+            if data and (text := decode_text(data, block.media_type)) is not None:
+                return self.text(text)
+            if media_type and size is not None:
+                return size * self.rates.letter
+        if isinstance(block, Image):
+            return tariff.image(facts.width or _SIDE, facts.height or _SIDE, block.detail)
+        return (facts.pages or (ceil(size / _BYTES_A_PAGE) if size else _PAGES)) * tariff.page
+
+    def _opaque(self, data: Any) -> float:
+        """Provider-run tools leave screenshots and encrypted results among their strings."""
+        tokens, waiting = 0.0, [data]
+        while waiting:
+            value = waiting.pop()
+            if isinstance(value, dict | list):
+                waiting += value.values() if isinstance(value, dict) else value
+            elif type(value) is str and len(value) > _PAYLOAD and " " not in value[:_PAYLOAD]:
+                tokens += self._payload(value)
+            else:
+                tokens += 1 + self.text(str(value))
+        return tokens
+
+    def _payload(self, text: str) -> float:
+        start = text.find(",", 0, 200) + 1 if text.startswith("data:") else 0
+        try:
+            media_type = sniff(decode_base64(text[start : start + 512])[0])
+        except DecodeError:
+            return self.text(text)
+        if media_type is None or mime.is_text(media_type):
+            return len(text) * self.rates.sealed
+        return self.tariff.image(_SIDE, _SIDE, None)
