@@ -1,0 +1,68 @@
+"""Translation in which a framework's JSON shape can stand at either end, as a format can."""
+
+from importlib import import_module
+from typing import Any, Protocol, cast
+
+import msgspec
+
+from blockwire.codec.decoding import Payload, decode_request
+from blockwire.codec.encoded import JSON_HEADERS, Encoded
+from blockwire.codec.encoding import encode_request
+from blockwire.formats.body import Body
+from blockwire.model import jsontext
+from blockwire.model.base import Issuer
+from blockwire.model.changes import Policy
+from blockwire.model.errors import DecodeError, UnsupportedContent
+from blockwire.model.requests import Prompt, Request, as_request
+from blockwire.prepare.report import Report
+from blockwire.prepare.target import Target
+
+SHAPE_NAMES = ("langchain", "axio", "teal")
+
+
+class Shape(Protocol):
+    """What each bridge's `shape` module provides."""
+
+    def decode(self, data: Any) -> Request: ...
+
+    def encode(self, request: Request, report: Report) -> Any: ...
+
+
+def convert(
+    body: Payload | list[Any],
+    source: str | Target,
+    target: str | Target,
+    *,
+    policy: Policy = "safe",
+    path: str | None = None,
+) -> Encoded:
+    """Translate a request body. Paths in the changes index the request as it is decoded."""
+    return encode_any(decode_any(body, source, path=path), target, policy=policy)
+
+
+def decode_any(
+    body: Payload | list[Any], source: str | Target, *, path: str | None = None
+) -> Request:
+    """Read a request in a format, or a conversation in one of `SHAPE_NAMES`."""
+    if source not in SHAPE_NAMES:
+        return decode_request(cast("Payload", body), source, path=path)
+    try:
+        return _shape(source).decode(jsontext.read(body))
+    except RecursionError:
+        raise DecodeError(jsontext.TOO_DEEP) from None
+
+
+def encode_any(request: Prompt, target: str | Target, *, policy: Policy = "safe") -> Encoded:
+    """Write a request for a target, or in one of `SHAPE_NAMES`, which have no path."""
+    if target not in SHAPE_NAMES:
+        return encode_request(request, target, policy=policy)
+    report = Report(policy)
+    data = _shape(target).encode(as_request(request), report)
+    if report.problems:
+        raise UnsupportedContent(report.problems)
+    body = Body(msgspec.Raw(jsontext.serialize(data)))
+    return Encoded(body, Issuer(str(target)), report.changes, dict(JSON_HEADERS))
+
+
+def _shape(name: str | Target) -> Shape:
+    return cast("Shape", import_module(f"{__package__}.{name}.shape"))
