@@ -53,10 +53,13 @@ def _openai():
 
 
 @cache
-def _anthropic():
+def _anthropic(on_bedrock):
     import anthropic
 
-    return anthropic.Anthropic(api_key="key", base_url=_URL, http_client=_http(), max_retries=0)
+    options = {"api_key": "key", "base_url": _URL, "http_client": _http(), "max_retries": 0}
+    if on_bedrock:
+        return anthropic.AnthropicBedrock(aws_region="us-east-1", **options)
+    return anthropic.Anthropic(**options)
 
 
 @cache
@@ -110,14 +113,16 @@ def _read_chat(helper):
 
 
 def _chat_usage(usage):
-    prompt, output = _total(usage, "prompt_tokens"), _total(usage, "completion_tokens")
-    return prompt, output
+    return _total(usage, "prompt_tokens"), _total(usage, "completion_tokens")
 
 
 def _add_up_chat(chunks):
     reading, calls = Reading(final=chunks), []
     for chunk in chunks:
-        reading.usage = _chat_usage(chunk.usage) if chunk.usage else reading.usage
+        if groq_usage := (getattr(chunk, "x_groq", None) or {}).get("usage"):
+            reading.usage = _chat_usage(SimpleNamespace(**groq_usage))
+        elif chunk.usage:
+            reading.usage = _chat_usage(chunk.usage)
         for delta in [choice.delta for choice in chunk.choices or () if not choice.index]:
             parts = delta.content if type(delta.content) is list else [{"text": delta.content}]
             reading.text += "".join(part.get("text") or "" for part in parts)
@@ -155,11 +160,13 @@ def _read_responses(helper):
 
 
 def _read_anthropic(_helper):
-    with _anthropic().beta.messages.stream(model="m", max_tokens=1, messages=_HELLO) as stream:
+    is_bedrocks = _served.body[:1] == b"\0"
+    messages = _anthropic(True).messages if is_bedrocks else _anthropic(False).beta.messages
+    with messages.stream(model="m", max_tokens=1, messages=_HELLO) as stream:
         final = stream.get_final_message()
     text = "".join(block.text for block in final.content if block.type == "text")
     calls = [(block.name, block.input) for block in final.content if block.type == "tool_use"]
-    calls += [(block.name, None) for block in final.incomplete_content or ()]
+    calls += [(block.name, None) for block in getattr(final, "incomplete_content", None) or ()]
     inputs = "input_tokens", "cache_read_input_tokens", "cache_creation_input_tokens"
     usage = _total(final.usage, *inputs), _total(final.usage, "output_tokens")
     return Reading(text, calls, usage, final=final)

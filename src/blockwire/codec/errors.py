@@ -15,7 +15,14 @@ from blockwire.prepare.surrogates import mend_text
 from blockwire.prepare.target import Target, resolve
 
 _LONGEST_MESSAGE = 2000
-_MEDIA = r"\b(images?|pdfs?|documents?|audio|video|media|mime ?type|file[ _]data)(\b|_)"
+_MEDIA = (
+    r"(?<![\w.'`])(images?|pdfs?|documents?|audio|video|media|mime.?type)\b(?!['`])"
+    r"|(image|video|audio)_(url|file|parse|too)|(invalid|download|unsupported|input)_(image|audio)"
+    r"|\.(image|document|video|audio)\.(source|format)|file[ _]data|variant `file`|s3uri"
+    r"|cannot fetch content|storage files"
+)
+# What says nothing of the cause: links to a manual, and Bedrock's preamble.
+_NOISE = r"https?://\S+|the model returned the following errors"
 
 # The cause, the statuses that it may come with (None: any), and what its code or message says.
 # The first that matches holds: a throttle may speak of too many tokens, and spent credit is a 429.
@@ -31,9 +38,17 @@ _CAUSES: tuple[tuple[type[ProviderError], tuple[int, ...] | None, str], ...] = (
         r"insufficient.(quota|balance|credit)|billing_error|credit balance|out of credits"
         r"|spend(ing)? (limit|cap)|usage limits?\b|quota is spent|perday|servicequotaexceeded",
     ),
-    (errors.Overloaded, (429, 500, 503, 529), r"overloaded|over capacity|modelnotready"),
+    (
+        errors.Overloaded,
+        (429, 498, 500),
+        r"overloaded|capacity.exceeded|over capacity|modelnotready",
+    ),
     (errors.RateLimited, (429,), ""),
-    (errors.RateLimited, None, r"rate.?limit|throttl|too many requests|resource_exhausted"),
+    (
+        errors.RateLimited,
+        None,
+        r"rate.?limit(ed|s?.(exceeded|reached|error))|throttl|too many requests|resource_exhausted",
+    ),
     (
         errors.ContextOverflow,
         (400, 413, 422, 500),
@@ -51,14 +66,12 @@ _CAUSES: tuple[tuple[type[ProviderError], tuple[int, ...] | None, str], ...] = (
     (
         errors.NotFound,
         (400,),
-        r"not_found|model.{0,80}(not found|does not exist)|(invalid|unknown).model"
+        r"not_found|model.{0,80}(not found|does not exist)|(invalid|unknown).model(?! param)"
         r"|valid model id|model identifier is invalid|supported api model names",
     ),
-    (
-        errors.MediaRejected,
-        (400, 415, 422, 500, 501),
-        rf"{_MEDIA}|invalid_image|s3uri|input_audio|cannot fetch content",
-    ),
+    (errors.InvalidRequest, (400, 422), r"\btools[.\[]\d|\bschemas?\b|image_generation_user"),
+    (errors.MediaRejected, (400, 415, 422), _MEDIA),
+    (errors.MediaRejected, (500, 501), rf"({_MEDIA}).*not supported|not support.*({_MEDIA})"),
     (errors.AuthError, (401, 403), ""),
     (errors.QuotaExceeded, (402,), ""),
     (errors.NotFound, (404,), ""),
@@ -68,13 +81,14 @@ _CAUSES: tuple[tuple[type[ProviderError], tuple[int, ...] | None, str], ...] = (
 # For an error inside a stream, which has no status of its own.
 _STATUS_OF_CODE = (
     (401, r"auth|api_key|permission|accessdenied"),
-    (402, r"billing|insufficient_quota"),
+    (402, r"billing|quota"),
     (404, r"not_?found"),
+    (400, r"image"),
     (413, r"too_large"),
-    (429, r"rate_limit|throttl|exhausted"),
+    (429, r"rate_limit|throttl|exhausted|too_many|slow_down"),
     (503, r"overload|unavailable"),
     (504, r"timeout|deadline"),
-    (400, r"invalid|validation|context|content_|precondition"),
+    (400, r"invalid|validation|context|content_|precondition|bad_?request|safety"),
 )
 # What makes a cause plain in a format that has no code for it.
 _PHRASES: dict[type[ProviderError], str] = {
@@ -100,13 +114,13 @@ def decode_error(
     raw = bytes(raw) if isinstance(raw, bytes | bytearray | memoryview) else jsontext.serialize(raw)
     named = {name.lower(): value for name, value in (headers or {}).items()}
     fields = _fields(raw)
-    message = str(fields.get("message") or "The provider gave no reason")[:_LONGEST_MESSAGE]
+    message = _message(fields)[:_LONGEST_MESSAGE]
     codes = [fields.get(key) for key in ("code", "type", "status", "__type")]
     words = [code for code in (*codes, named.get("x-amzn-errortype")) if code and type(code) is str]
-    if status is None or status < 400:
-        status = next((code for code in codes if type(code) is int and 400 <= code < 600), None)
-    details = jsontext.to_text(fields.get("details"))[:_LONGEST_MESSAGE]
-    cause = _classify(status, " ".join(words), f"{message} {details}")
+    if status is None or status < 300:
+        status = next((int(code) for code in codes if re.fullmatch(r"[45]\d\d", str(code))), None)
+    details = jsontext.to_text(fields.get("details"))
+    cause = _classify(status, " ".join(words), f"{message} {details[:_LONGEST_MESSAGE]}")
     should_retry = {"true": True, "false": False}.get(named.get("x-should-retry", ""))
     request_id = next(filter(None, map(named.get, _REQUEST_IDS)), fields.get("request_id"))
     return cause(
@@ -132,16 +146,26 @@ def _fields(raw: bytes) -> dict[str, Any]:
             value = value[0]
         elif isinstance(value, dict):
             fields |= value
-            inner = ("error", "errors", "detail", "message", "Message", "msg")
-            value = next(filter(None, map(value.get, inner)), None)
+            nests = (value.get(key) for key in ("error", "errors", "detail"))
+            texts = (value.get(key) for key in ("message", "Message", "msg", "detail", "error"))
+            nest = next((each for each in nests if each and isinstance(each, dict | list)), None)
+            value = nest or next(filter(None, texts), None)
         else:
             return {**fields, "message": value}
     return fields
 
 
+def _message(fields: dict[str, Any]) -> str:
+    message = str(fields.get("message") or "The provider gave no reason")
+    match fields.get("metadata"):
+        case {"raw": str(raw)}:  # a router's copy of what its own upstream said
+            return f"{message}: {_fields(raw.encode(errors='replace')).get('message', '')}"
+    return message
+
+
 def _classify(status: int | None, codes: str, message: str) -> type[ProviderError]:
     codes = codes.lower()
-    said = f"{codes} {message.lower()}"
+    said = f"{codes} {re.sub(_NOISE, '', message.lower())}"
     if status is None:
         status = next((each for each, code in _STATUS_OF_CODE if re.search(code, codes)), 500)
     for cause, statuses, pattern in _CAUSES:
@@ -187,8 +211,11 @@ def error_parts(error: Error, target: str | Target) -> tuple[int, dict[str, Any]
     encode, kind = resolve(target).format.encode_error, type(cause)
     message = mend_text(cause.message)
     status, body, headers = encode(kind(message, request_id=cause.request_id))
-    if kind in _PHRASES and type(decode_error(body, target, status=status)) is not kind:
+    # Judged without the status, which an error inside a stream does not have.
+    if kind in _PHRASES and type(decode_error(body, target, headers=headers)) is not kind:
         status, body, headers = encode(kind(f"{_PHRASES[kind]}: {message}"))
+    if not cause.retryable and (status == 429 or status >= 500):
+        headers["x-should-retry"] = "false"  # which the official SDKs would, by the status
     if cause.retry_after is not None:
         headers["retry-after"] = str(math.ceil(cause.retry_after))
     return status, body, headers

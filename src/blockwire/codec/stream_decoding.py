@@ -28,7 +28,7 @@ from blockwire.prepare.target import Target, resolve
 MAX_EVENT_BYTES = 256 * 1024 * 1024
 _parse_object = msgspec.json.Decoder(dict).decode
 # Readers index into events without checking them, which is what keeps a delta cheap.
-_WRONG_SHAPE = (TypeError, LookupError, AttributeError, ValueError, RecursionError)
+_FAULTS = (ErrorEvent, TypeError, LookupError, AttributeError, ValueError, RecursionError)
 
 
 class StreamDecoder:
@@ -47,63 +47,63 @@ class StreamDecoder:
         self._reader = origin.format.stream_reader(issuer_of(origin, request))
         self._splitter: sse.Splitter | eventstream.Splitter | None = None
         self._count = 0
-        self._reply: Reply | None = None
-        self._failure: StreamError | None = None
+        self._events = self._reader.events
+        self._outcome: Reply | StreamError | None = None
 
     @property
     def partial(self) -> Reply:
         """The reply so far. It is put together only when asked for."""
-        if self._reply is not None:
-            return self._reply
+        if isinstance(self._outcome, Reply):
+            return self._outcome
         blocks = (growing.so_far() for growing in self._reader.blocks.all)
         return as_answer(unfinished(self._reader.start or ReplyStart(), blocks), self._request)
 
     @property
     def reply(self) -> Reply:
         """The finished reply. Raises `StreamError` until there is one."""
-        if self._reply is None:
-            raise self._failure or StreamError("The reply has not ended.", self.partial)
-        return self._reply
+        if isinstance(self._outcome, Reply):
+            return self._outcome
+        raise self._outcome or StreamError("The reply has not ended.", self.partial)
 
     def feed(self, chunk: bytes | str) -> Iterable[Event]:
         """Return the events that `chunk` completes. After the last good one, `StreamError`."""
-        if self._failure is not None:
-            raise self._failure
         if type(chunk) is not bytes:
             chunk = chunk.encode(errors="surrogatepass") if isinstance(chunk, str) else bytes(chunk)
-        if not chunk or self._reply is not None:
-            return []
-        splitter = self._splitter
-        if splitter is None:
-            framing = eventstream if eventstream.is_event_stream(chunk) else sse
-            splitter = self._splitter = framing.Splitter()
-        try:
-            self._read(splitter.feed(chunk))
-            if len(splitter.pending) > self._limit:
-                raise DecodeError(f"An event is over `max_event_bytes` ({self._limit:,})")
-        except (ErrorEvent, *_WRONG_SHAPE) as error:
-            self._fail(error)
+        if chunk and self._outcome is None:
+            splitter = self._splitter or self._choose_framing(chunk)
+            try:
+                self._read(splitter.feed(chunk))
+                if splitter.held > self._limit and self._outcome is None:
+                    raise DecodeError(f"An event is over `max_event_bytes` ({self._limit:,})")
+            except _FAULTS as error:
+                self._fail(error)
         return self._drain()
 
     def close(self) -> Iterable[Event]:
         """Return the last events, or raise `StreamError` if the stream was cut."""
-        if self._reply is None and self._failure is None:
-            try:
-                self._read(self._splitter.close() if self._splitter else [])
-                if self._reader.complete and self._reply is None:
-                    self._finish()
-            except DecodeError as error:
-                self._failure = StreamError(CUT_SHORT, self.partial, error)
-            except (ErrorEvent, *_WRONG_SHAPE) as error:
-                self._fail(error)
-            if self._reply is None and self._failure is None:
-                self._failure = StreamError(CUT_SHORT, self.partial)
+        cause = None
+        try:
+            if self._splitter and self._outcome is None:
+                self._read(self._splitter.close())
+            if self._reader.complete and self._outcome is None:
+                self._finish()
+        except DecodeError as error:
+            cause = error
+        except _FAULTS as error:
+            self._fail(error)
+        if self._outcome is None:
+            self._outcome = StreamError(CUT_SHORT, self.partial, cause)
         return self._drain()
 
-    def _read(self, payloads: list[bytes]) -> None:
+    def _choose_framing(self, first_chunk: bytes) -> sse.Splitter | eventstream.Splitter:
+        """Bedrock wraps other formats' events in its own framing, so only the bytes can tell."""
+        is_binary = eventstream.is_event_stream(first_chunk)
+        self._splitter = eventstream.Splitter() if is_binary else sse.Splitter()
+        return self._splitter
+
+    def _read(self, payloads: Iterable[bytes]) -> None:
         reader = self._reader
         for payload in payloads:
-            self._count += 1
             try:
                 data = _parse_object(payload)
             except ValueError:
@@ -115,21 +115,22 @@ class StreamDecoder:
             if reader.closed:
                 self._finish()
                 return
+            self._count += 1
 
     def _read_unusual(self, payload: bytes) -> None:
         """Take `[DONE]`, a lone surrogate, or the array that Gemini sends without `alt=sse`."""
         if payload.strip() == sse.DONE:
             self._reader.read_done()
             return
-        parsed = jsontext.parse(payload)
+        parsed = jsontext.parse(payload) if payload.strip() else []
         for data in parsed if isinstance(parsed, list) else [parsed]:
             if data.get("error"):
                 raise ErrorEvent(data)
             self._reader.read(data)
 
     def _finish(self) -> None:
-        self._reply = as_answer(self._reader.finish(), self._request)
-        self._reader.events.append(ReplyEnd(self._reply))
+        self._outcome = as_answer(self._reader.finish(), self._request)
+        self._events.append(ReplyEnd(self._outcome))
 
     def _fail(self, fault: Exception) -> None:
         error: Error
@@ -138,20 +139,18 @@ class StreamDecoder:
         else:
             unexpected = DecodeError("The event does not have the format's shape")
             error = fault if isinstance(fault, DecodeError) else unexpected
-            error.under(f"[{max(self._count - 1, 0)}]")
-        self._failure = StreamError(f"The stream failed: {error}", self.partial, error)
-        self._failure.__cause__ = error
+            error.under(f"[{self._count}]")
+        self._outcome = StreamError(f"The stream failed: {error}", self.partial, error)
+        self._outcome.__cause__ = error
 
     def _drain(self) -> Iterable[Event]:
-        events = self._reader.events.copy()
-        self._reader.events.clear()
-        if self._names:
-            events = [self._restored(event) for event in events]
-        if self._failure is None:
+        events = list(map(self._restored, self._events)) if self._names else self._events.copy()
+        self._events.clear()
+        if type(self._outcome) is not StreamError:
             return events
         if not events:
-            raise self._failure
-        return _then_raise(events, self._failure)
+            raise self._outcome
+        return _then_raise(events, self._outcome)
 
     def _restored(self, event: Event) -> Event:
         if isinstance(event, BlockStart | BlockEnd):

@@ -1,6 +1,5 @@
 """Events to any format's stream."""
 
-from collections import deque
 from collections.abc import AsyncIterable, AsyncIterator, Iterable, Iterator
 from typing import Any, overload
 
@@ -42,11 +41,11 @@ class StreamEncoder:
         self._writer = self._destination.format.stream_writer()
         self._carrier = Carrier()
         self._begun = self._ended = False
-        self._waiting: dict[int, deque[Event]] = {}
+        self._waiting: dict[int, list[Event]] = {}
         self._current: BlockStart | None = None
         self._started: Block | None = None
         """The current block as the writer began it, once it has."""
-        self._written = False
+        self._written = self._has_blocks = False
         self._citations = 0
         self._half = ""
         self.changes: list[Change] = []
@@ -56,25 +55,29 @@ class StreamEncoder:
         """Return an event's bytes, which may be none. Raises `UnsupportedContent` by the policy."""
         if self._ended:
             return b""
+        if not self._begun:
+            start = event if isinstance(event, ReplyStart) else _start_of(event)
+            return self._begin(start) + self.feed(event)
         if isinstance(event, ReplyStart):
-            return self._begin(event)
-        opening = b"" if self._begun else self._begin(ReplyStart())
+            return b""
         if isinstance(event, ReplyEnd):
-            return opening + self._finish(event.reply)
+            return self._write_unsent(event.reply) + self._finish(event.reply)
         if self._current is not None and event.index != self._current.index:
-            self._waiting.setdefault(event.index, deque()).append(event)
-            return opening
-        written = opening + self._write(event)
+            self._waiting.setdefault(event.index, []).append(event)
+            return b""
+        written = [self._write(event)]
         while self._current is None and self._waiting:
-            written += b"".join(map(self._write, self._waiting.pop(next(iter(self._waiting)))))
-        return written
+            written += map(self._write, self._waiting.pop(next(iter(self._waiting))))
+        return b"".join(written)
 
-    def fail(self, error: Error) -> bytes:
+    def fail(self, error: Exception) -> bytes:
         """End the stream with an error that the format's clients raise."""
         if self._ended:
             return b""
         self._ended = True
-        _, body, headers = error_parts(error, self._target)
+        # What another exception says is not for the client's eyes.
+        told = error if isinstance(error, Error) else ServerError(CUT_SHORT)
+        _, body, headers = error_parts(told, self._target)
         return self._writer.fail(body, headers)
 
     def close(self) -> bytes:
@@ -83,11 +86,23 @@ class StreamEncoder:
 
     def _begin(self, start: ReplyStart) -> bytes:
         self._begun = True
-        return self._writer.begin(replace(unfinished(start, ()), stop="end"))
+        head = replace(unfinished(start, ()), stop="end")
+        return self._writer.begin(surrogates.mend(head, Report(self._policy)))
+
+    def _write_unsent(self, reply: Reply) -> bytes:
+        """Write a reply that came with no other events, or end the blocks that were left open."""
+        content = reply.message.content
+        unsent = () if self._has_blocks else content
+        written = [self.feed(BlockEnd(index, block)) for index, block in enumerate(unsent)]
+        while (open := self._current) is not None:
+            block = content[open.index] if 0 <= open.index < len(content) else open.block
+            written.append(self.feed(BlockEnd(open.index, block)))
+        return b"".join(written)
 
     def _write(self, event: Any) -> bytes:
         if isinstance(event, BlockStart):
             self._current, self._started, self._written = event, None, False
+            self._has_blocks = True
             # Other blocks wait for a delta, since one that stays empty may be dropped.
             return self._start(event) if isinstance(event.block, ToolCall) else b""
         if isinstance(event, BlockEnd):
@@ -116,8 +131,7 @@ class StreamEncoder:
         blocks = prepare_block(
             surrogates.mend(block, report), index, self._destination, report, self._carrier
         )
-        if report.problems:
-            raise UnsupportedContent(report.problems)
+        _raise_problems(report)
         return blocks
 
     def _start(self, start: BlockStart) -> bytes:
@@ -140,7 +154,7 @@ class StreamEncoder:
         return self._wholes(carriers) + self._writer.start(self._started)
 
     def _end(self, end: BlockEnd) -> bytes:
-        block, started = end.block, self._started
+        block, started, self._has_blocks = end.block, self._started, True
         self._citations += len(getattr(block, "citations", ()))
         if started is None:
             return self._wholes(self._fit(block, end.index))
@@ -151,9 +165,21 @@ class StreamEncoder:
             arguments = surrogates.mend_text(block.arguments or "{}")
             rest += b"" if self._written else self._writer.delta(arguments)
             whole = replace(block, id=started.id, arguments=arguments, signature=started.signature)
+            self._check_unchanged(block, end.index)
             return rest + self._writer.end(whole)
         first, *others = self._fit(block, end.index) or [started]
         return rest + self._writer.end(first) + self._wholes(others)
+
+    def _check_unchanged(self, call: ToolCall, index: int) -> None:
+        """A call's name and signature leave with its start, so neither can be put right later."""
+        early = self._current.block if self._current else call
+        path, report = f"message.content[{index}]", Report(self._policy)
+        if isinstance(early, ToolCall) and early.name != call.name:
+            report.fail(path, "late_name", "The call's name changed after its start had left.")
+        if call.signature != early.signature:
+            report.lose(path, "dropped", "a signature that came after its call had left")
+        _raise_problems(report)
+        self.changes += report.changes
 
     def _wholes(self, blocks: list[Block]) -> bytes:
         writer, written = self._writer, []
@@ -168,20 +194,34 @@ class StreamEncoder:
 
     def _finish(self, reply: Reply) -> bytes:
         report = Report(self._policy)
+        reply = surrogates.mend(reply, report)
         cited = sum(len(getattr(block, "citations", ())) for block in reply.message.content)
-        if cited > self._citations and reply.hints.format != self._destination.format.name:
+        if cited > self._citations and not self._writer.cites_at_end:
             report.lose("message", "dropped", "citations that came after their text had left")
-        try:
-            fitted = prepare_reply(reply, self._destination, report)
-            written = b"" if report.problems else self._writer.finish(fitted)
-        except UnicodeEncodeError:
-            report = Report(self._policy)
-            fitted = prepare_reply(surrogates.mend(reply, report), self._destination, report)
-            written = self._writer.finish(fitted)
-        if report.problems:
-            raise UnsupportedContent(report.problems)
-        self.changes, self._ended = report.changes, True
+        # Arguments that left as deltas were never fitted, even if they were cut off.
+        content = tuple(
+            replace(block, arguments="{}")
+            if isinstance(block, ToolCall) and self._writer.streams(block)
+            else block
+            for block in reply.message.content
+        )
+        reply = replace(reply, message=replace(reply.message, content=content))
+        fitted = prepare_reply(reply, self._destination, report)
+        _raise_problems(report)
+        written = self._writer.finish(fitted)
+        self.changes, self._ended = self.changes + report.changes, True
         return written
+
+
+def _start_of(event: Event) -> ReplyStart:
+    if isinstance(event, ReplyEnd):
+        return ReplyStart(event.reply.id, event.reply.model, event.reply.created)
+    return ReplyStart()
+
+
+def _raise_problems(report: Report) -> None:
+    if report.problems:
+        raise UnsupportedContent(report.problems)
 
 
 @overload
@@ -204,7 +244,7 @@ def encode_stream(events: Any, target: str | Target, *, policy: Policy = "safe")
 def _encode(events: Iterable[Event], encoder: StreamEncoder) -> Iterator[bytes]:
     try:
         yield from filter(None, map(encoder.feed, events))
-    except Error as error:
+    except Exception as error:
         yield encoder.fail(error)
         raise
     if cut := encoder.close():
@@ -218,7 +258,7 @@ async def _encode_async(
         async for event in events:
             if written := encoder.feed(event):
                 yield written
-    except Error as error:
+    except Exception as error:
         yield encoder.fail(error)
         raise
     if cut := encoder.close():

@@ -1,6 +1,8 @@
 """AWS's binary event stream. Each message is given as JSON: its payload under its event type."""
 
 import struct
+from collections.abc import Iterator
+from functools import lru_cache
 from typing import Any
 from zlib import crc32
 
@@ -16,6 +18,7 @@ _CHECKSUM = 4
 # The bytes that a header's value takes, by its type. Bytes and strings state their own length.
 _VALUE_SIZES = (0, 0, 1, 2, 4, 8, None, None, 8, 16)
 _STRING = 7
+_OVERHEAD = _PRELUDE.size + _CHECKSUM
 
 
 def is_event_stream(first_chunk: bytes) -> bool:
@@ -24,71 +27,70 @@ def is_event_stream(first_chunk: bytes) -> bool:
 
 
 def frame(name: str, data: Any, kind: str = "event") -> bytes:
+    headers, payload = _write_headers(name, kind), bytes(Body(data))
+    lengths = struct.pack(">II", _OVERHEAD + len(headers) + len(payload), len(headers))
+    message = lengths + crc32(lengths).to_bytes(4) + headers + payload
+    return message + crc32(message).to_bytes(4)
+
+
+@lru_cache(64)
+def _write_headers(name: str, kind: str) -> bytes:
     fields = {f":{kind}-type": name, ":content-type": "application/json", ":message-type": kind}
-    headers = b"".join(
+    return b"".join(
         struct.pack(f">B{len(key)}sBH", len(key), key.encode(), _STRING, len(value))
         + value.encode()
         for key, value in fields.items()
     )
-    payload = bytes(Body(data))
-    lengths = struct.pack(
-        ">II", _PRELUDE.size + len(headers) + len(payload) + _CHECKSUM, len(headers)
-    )
-    message = lengths + crc32(lengths).to_bytes(4) + headers + payload
-    return message + crc32(message).to_bytes(4)
 
 
 class Splitter:
     """Cuts bytes into messages, wherever the chunks were cut."""
 
     def __init__(self) -> None:
-        self.pending = bytearray()
-        self._needed = _PRELUDE.size
-        self._headers, self._opening = b"", b""
+        self.held = 0
+        """How many bytes the message under way has, or is known to need."""
+        self._pending = bytearray()
+        self._headers: bytes | None = None
+        self._opening = b""
 
-    def feed(self, chunk: bytes) -> list[bytes]:
-        if self.pending:
-            self.pending += chunk
-            if len(self.pending) < self._needed:
-                return []
-            chunk = bytes(self.pending)
-            self.pending.clear()
-        found: list[bytes] = []
+    def feed(self, chunk: bytes) -> Iterator[bytes]:
+        if self._pending:
+            self._pending += chunk
+            if len(self._pending) < self.held:
+                return
+            chunk, self.held = bytes(self._pending), 0
+            self._pending.clear()
         start, size = 0, len(chunk)
         while size - start >= 12:
             length, headers_length, checksum = _PRELUDE.unpack_from(chunk, start)
-            end = start + length - _CHECKSUM
-            if end + _CHECKSUM > size and crc32(chunk[start : start + 8]) == checksum:
-                self._needed = length
+            end, payload_start = start + length - _CHECKSUM, start + 12 + headers_length
+            if start + length > size and crc32(chunk[start : start + 8]) == checksum:
+                self.held = length
                 break
-            if length < 16 or crc32(chunk[start:end]).to_bytes(4) != chunk[end : end + _CHECKSUM]:
-                if found:  # what came whole is delivered first
-                    self._needed = 0
-                    break
+            if payload_start > end or crc32(chunk[start:end]).to_bytes(4) != chunk[end : end + 4]:
                 raise DecodeError("A message of the event stream fails its checksum")
-            payload_start = start + 12 + headers_length
-            found.append(self._data(chunk[start + 12 : payload_start], chunk[payload_start:end]))
+            headers, payload = chunk[start + 12 : payload_start], chunk[payload_start:end]
+            if headers == self._headers:
+                yield self._opening + (payload or b"{}") + b"}"
+            else:
+                yield self._read_message(headers, payload)
             start += length
-        else:
-            self._needed = _PRELUDE.size
-        self.pending += chunk[start:]
-        return found
+        if start < size:
+            self._pending += chunk[start:]
 
     def close(self) -> list[bytes]:
-        if self.pending:
-            self.feed(b"")
+        if self._pending:
             raise DecodeError("The event stream ends inside a message")
         return []
 
-    def _data(self, headers: bytes, payload: bytes) -> bytes:
-        if headers != self._headers:
-            fields = _read_headers(headers)
-            if fields.get(":message-type") != "event":
-                return _error(fields, payload)
-            self._headers = headers
-            self._opening = b"{%b:" % jsontext.serialize(fields.get(":event-type", ""))
-        if self._opening == b'{"chunk":':  # a model's own event, wrapped by the invoke API
+    def _read_message(self, headers: bytes, payload: bytes) -> bytes:
+        fields = _read_headers(headers)
+        if fields.get(":message-type") != "event":
+            return _error(fields, payload)
+        name = fields.get(":event-type", "")
+        if name == "chunk":  # a model's own event, wrapped by the invoke API
             return take_base64(as_object(jsontext.parse(payload)), "bytes", {}).data
+        self._headers, self._opening = headers, b"{%b:" % jsontext.serialize(name)
         return self._opening + (payload or b"{}") + b"}"
 
 
@@ -100,6 +102,7 @@ def _error(fields: dict[str, str], payload: bytes) -> bytes:
     return jsontext.serialize({"error": error})
 
 
+@lru_cache(64)
 def _read_headers(data: bytes) -> dict[str, str]:
     fields, at = {}, 0
     try:

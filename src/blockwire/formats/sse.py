@@ -8,18 +8,15 @@ from blockwire.model import jsontext
 CONTENT_TYPE = "text/event-stream"
 DONE = b"[DONE]"
 DONE_EVENT = b"data: [DONE]\n\n"
-_ERROR_NAMES = (b"event: error", b"event:error")
-_NAMED_ERROR = tuple(name + b"\n" for name in _ERROR_NAMES)
-
-
-def one_line(data: Any) -> bytes:
-    """Write a body's JSON. Raw arguments in it may hold line breaks, but only between tokens."""
-    text = bytes(Body(data))
-    return text.translate(None, b"\r\n") if 10 in text or 13 in text else text
+_ERRORS = frozenset({b"event: error", b"event:error"})
+_ERRORS_AND_PINGS = _ERRORS | {b"event: ping", b"event:ping"}
+_BOM = b"\xef\xbb\xbf"
 
 
 def frame(data: Any, name: str | None = None) -> bytes:
-    text = one_line(data)
+    text = bytes(Body(data))
+    if 10 in text or 13 in text:  # raw arguments may hold line breaks, but only between tokens
+        text = text.translate(None, b"\r\n")
     if name is None:
         return b"data: %b\n\n" % text
     return b"event: %b\ndata: %b\n\n" % (name.encode(), text)
@@ -29,56 +26,61 @@ class Splitter:
     """Cuts bytes into the data of their events, wherever the chunks were cut."""
 
     def __init__(self) -> None:
-        self.pending = bytearray()
-        self._after_return = False
+        self.held = 0
+        """How many bytes are waiting for the end of their event."""
+        self._line = bytearray()
+        self._name = b""
+        self._data: Any = b""
+        self._is_bare = self._after_return = False
 
     def feed(self, chunk: bytes) -> list[bytes]:
-        if self._after_return or 13 in chunk:
-            chunk = self._without_returns(chunk)
-        pending = self.pending
-        if pending:
-            searched = len(pending) - 1
-            pending += chunk
-            if pending.find(b"\n\n", searched) < 0:
-                return []
-            chunk = bytes(pending)
-            pending.clear()
-        events = chunk.split(b"\n\n")
-        pending += events.pop()
-        found = []
-        for event in events:
-            head, _, data = event.partition(b"data: ")
-            is_usual = not head or (head[-1] == 10 and head[:7] == b"event: " and _is_name(head))
-            if not is_usual or 10 in data:
-                data = _data_of(event)
-            if data:
-                found.append(data)
+        lines = chunk.splitlines()  # of bytes, so only at CR and LF
+        if chunk[-1] != 10 or self._line or self._after_return:
+            self._mend_ends(chunk, lines)
+        found, name, data = [], self._name, self._data
+        for line in lines:
+            if not line:
+                if name in _ERRORS_AND_PINGS:
+                    data = _as_error(data) if name in _ERRORS else b""
+                if data:
+                    found.append(data)
+                name = data = b""
+            elif not data and line[:6] == b"data: ":
+                data, self._is_bare = line[6:], False
+            elif line[:6] == b"event:":
+                name = line
+            else:
+                data = self._add_line(data, line)
+        self._name, self._data, self.held = name, data, len(data) + len(self._line)
         return found
 
     def close(self) -> list[bytes]:
         """Return the data of a last event that lacks its blank line."""
-        data = _data_of(bytes(self.pending))
-        self.pending.clear()
-        return [data] if data else []
+        return self.feed(b"\n\n\n")
 
-    def _without_returns(self, chunk: bytes) -> bytes:
-        is_half_seen = self._after_return and chunk[:1] == b"\n"
-        if chunk:
-            self._after_return = chunk[-1] == 13
-        return chunk[is_half_seen:].replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+    def _mend_ends(self, chunk: bytes, lines: list[bytes]) -> None:
+        """Join the first line to its beginning, and hold back the last if it has not ended."""
+        if self._after_return and chunk[0] == 10:
+            del lines[0]
+        self._after_return = chunk[-1] == 13
+        unended = b"" if chunk[-1] in b"\r\n" else lines.pop()
+        if lines and self._line:
+            lines[0] = b"".join((self._line, lines[0]))
+            self._line.clear()
+        self._line += unended
+
+    def _add_line(self, data: Any, line: bytes) -> Any:
+        line = line.removeprefix(_BOM)
+        if not data:
+            # An error, or a whole reply, may stand in place of an event.
+            self._is_bare = line.lstrip()[:1] in (b"{", b"[")
+        if not (self._is_bare or line.startswith(b"data:")):
+            return data
+        data = data if type(data) is bytearray else bytearray(data)
+        data += b"\n" + line.removeprefix(b"data:")
+        return data
 
 
-def _is_name(head: bytes) -> bool:
-    return head.find(10) == len(head) - 1 and head not in _NAMED_ERROR
-
-
-def _data_of(event: bytes) -> bytes:
-    event = event.removeprefix(b"\xef\xbb\xbf").strip(b"\n")
-    if event[:1] in (b"{", b"["):  # an error, or a whole reply, in place of an event
-        return event
-    lines = event.split(b"\n")
-    data = b"\n".join([line[5:] for line in lines if line.startswith(b"data:")]).strip()
-    if any(name in lines for name in _ERROR_NAMES):
-        text = data.decode(errors="replace")
-        return b'{"error":%b}' % (data if jsontext.is_object(text) else jsontext.serialize([text]))
-    return data
+def _as_error(data: bytes) -> bytes:
+    text = data.decode(errors="replace").strip()
+    return b'{"error":[%b]}' % (data if jsontext.is_object(text) else jsontext.serialize(text))

@@ -10,7 +10,7 @@ from blockwire.formats import sse
 from blockwire.formats.endings import StopWords
 from blockwire.formats.wire import wrong_type
 from blockwire.model.base import Issuer, Json
-from blockwire.model.blocks import Block, Media, Reasoning, Refusal, Text, ToolCall
+from blockwire.model.blocks import Audio, Block, Media, Reasoning, Refusal, Text, ToolCall
 from blockwire.model.events import (
     ArgumentsDelta,
     BlockEnd,
@@ -23,6 +23,7 @@ from blockwire.model.events import (
     payload_of,
     with_payload,
 )
+from blockwire.model.messages import Message
 from blockwire.model.replies import Reply
 
 _DELTAS: dict[type, Callable[[int, Any], Event]] = {
@@ -31,6 +32,8 @@ _DELTAS: dict[type, Callable[[int, Any], Event]] = {
     Reasoning: ReasoningDelta,
     ToolCall: ArgumentsDelta,
 }
+NO_HEAD = Reply(Message("assistant", ()))
+"""What a reply begins with when its stream says nothing of it."""
 
 
 class ErrorEvent(Exception):
@@ -38,6 +41,12 @@ class ErrorEvent(Exception):
 
     def __init__(self, body: Json) -> None:
         self.body = body
+
+
+def can_grow(block: Block) -> bool:
+    """Whether pieces of a block each mean something. Of media, only those of raw audio do."""
+    is_raw_audio = isinstance(block, Audio) and bool(block.sample_rate) and block.data is not None
+    return is_raw_audio or type(block) in _DELTAS
 
 
 class Growing:
@@ -149,10 +158,13 @@ class Writer(ABC):
 
     content_type: ClassVar[str] = sse.CONTENT_TYPE
     streamed: ClassVar[tuple[type, ...]] = (Text, Reasoning, ToolCall)
+    cites_at_end: ClassVar[bool] = False
+    """Whether citations are written by `finish`, so that none can come too late."""
 
     def streams(self, block: Block) -> bool:
         """Whether a block can be written in deltas. Any other is given to `whole` at its end."""
-        return type(block) in self.streamed and not getattr(block, "redacted", False)
+        is_redacted = isinstance(block, Reasoning) and block.redacted
+        return type(block) in self.streamed and can_grow(block) and not is_redacted
 
     @abstractmethod
     def begin(self, head: Reply) -> bytes:

@@ -96,16 +96,24 @@ def payload_of(block: Block) -> Any:
     return "" if isinstance(block, Opaque | ToolResult) else block.text
 
 
+def join_deltas(pieces: list[str]) -> str:
+    """Join text, and with it the halves of any emoji that was cut between two deltas."""
+    text = "".join(pieces)
+    if len(pieces) < 2 or text.isascii():
+        return text
+    return text.encode("utf-16-le", "surrogatepass").decode("utf-16-le", "surrogatepass")
+
+
 def with_payload(block: Block, pieces: list[Any]) -> Block:
     """Return a block whose payload is these deltas' text or bytes."""
     if isinstance(block, ToolCall):
-        return replace(block, arguments="".join(pieces))
+        return replace(block, arguments=join_deltas(pieces))
     if isinstance(block, Media):
         is_inline = pieces or block.data is not None
         return replace(block, source=Inline(b"".join(pieces))) if is_inline else block
     if isinstance(block, Opaque | ToolResult):
         return block
-    return replace(block, text="".join(pieces))
+    return replace(block, text=join_deltas(pieces))
 
 
 def unfinished(start: ReplyStart, blocks: Iterable[Block]) -> Reply:

@@ -2,10 +2,12 @@
 
 A gateway's client speaks one format and its model another. The model demands its signatures back,
 so the reply holds them as a ticket, in a field that such clients return, and `redeem` restores them
-from the next request. A ticket is the base64 of a mark and the blocks' JSON.
+from the next request. A ticket is the base64 of a mark and the blocks' JSON: reasoning, a
+stub of the call if that is signed, and an empty text after the reasoning that opened the turn.
 """
 
 from collections.abc import Sequence
+from itertools import groupby
 
 import msgspec
 import pybase64
@@ -13,7 +15,7 @@ from msgspec.structs import replace
 
 from blockwire.formats import FORMAT_NAMES, load_format
 from blockwire.model import binary, jsontext
-from blockwire.model.blocks import Block, Reasoning, ToolCall, ToolResult
+from blockwire.model.blocks import Block, Reasoning, Text, ToolCall, ToolResult
 from blockwire.model.errors import DecodeError
 from blockwire.model.messages import Message
 from blockwire.prepare.draft import Draft, Slot, live
@@ -44,11 +46,15 @@ class Carrier:
 
     def __init__(self) -> None:
         self._waiting: list[tuple[str, Block]] = []
+        self._text_at: int | None = None
+        """How many of the waiting blocks came before any text or call."""
 
     def pack(self, draft: Draft) -> None:
         for slot in live(draft.slots(draft.turns[0])):
             block = slot.block
             is_foreign = block.signature and block.issuer and not draft.can_read(block.issuer)
+            if self._text_at is None and isinstance(block, Text | ToolCall):
+                self._text_at = len(self._waiting)
             if isinstance(block, ToolCall) and (is_foreign or self._waiting):
                 self._pack_call(draft, slot, bool(is_foreign))
             elif isinstance(block, Reasoning) and is_foreign:
@@ -80,8 +86,10 @@ class Carrier:
                 call.id, "", signature=call.signature, issuer=call.issuer, hints=call.hints
             )
             self._waiting.append((draft.path(slot), stub))
-        paths, cargo = zip(*self._waiting, strict=True)
-        self._waiting = []
+        paths, cargo = [path for path, _ in self._waiting], [block for _, block in self._waiting]
+        if self._text_at:
+            cargo.insert(self._text_at, Text(""))
+        self._waiting, self._text_at = [], 0
         call = replace(call, signature=None, issuer=None)
         if carrier == "call_id":
             call, place = replace(call, id=f"{call.id}__{_ticket(cargo, b'-_')}"), "in a call's id"
@@ -115,12 +123,12 @@ def holds_tickets(messages: Sequence[Message]) -> bool:
     return False
 
 
-def _cargo(ticket: str | None) -> list[Reasoning | ToolCall]:
+def _cargo(ticket: str | None) -> list[Reasoning | Text | ToolCall]:
     if not (ticket and ticket.startswith(_MARK)):
         return []
     try:
         data = jsontext.parse(binary.decode_base64(ticket)[0][len(_MAGIC) :])
-        return msgspec.convert(data, list[Reasoning | ToolCall])
+        return msgspec.convert(data, list[Reasoning | Text | ToolCall])
     except (DecodeError, msgspec.ValidationError, UnicodeError):
         return []  # cut short by a client, so no more than a signature that nobody can read
 
@@ -129,47 +137,59 @@ def redeem(messages: Sequence[Message]) -> tuple[Message, ...]:
     """Put back what the tickets in a request hold."""
     redeemed: list[Message] = []
     ids: dict[str, str] = {}
-    run_start = 0
-    for message in messages:
-        if message.role == "assistant":
-            redeemed.append(message)
-            _redeem_last(redeemed, run_start, ids)
-            continue
-        content = tuple(
-            replace(block, call_id=ids[block.call_id])
-            if type(block) is ToolResult and block.call_id in ids
-            else block
-            for block in message.content
-        )
-        redeemed.append(replace(message, content=content))
-        run_start = len(redeemed)
-    return tuple(message for message in redeemed if message.content or message.role != "assistant")
+    for role, group in groupby(messages, lambda message: message.role):
+        run = list(group)
+        if role != "assistant":
+            redeemed += [replace(m, content=_readdressed(m.content, ids)) for m in run]
+        elif holds_tickets(run):
+            # Some clients keep each chunk of a reply as a turn of its own.
+            blocks = [block for message in run for block in message.content if block != Text("")]
+            redeemed.append(replace(run[0], content=_redeem_turn(blocks, ids)))
+        else:
+            redeemed += run
+    return tuple(redeemed)
 
 
-def _redeem_last(messages: list[Message], run_start: int, ids: dict[str, str]) -> None:
+def _readdressed(blocks: Sequence[Block], ids: dict[str, str]) -> tuple[Block, ...]:
+    return tuple(
+        replace(block, call_id=ids[block.call_id])
+        if type(block) is ToolResult and block.call_id in ids
+        else block
+        for block in blocks
+    )
+
+
+def _redeem_turn(blocks: list[Block], ids: dict[str, str]) -> tuple[Block, ...]:
     content: list[Block] = []
-    leading: list[Block] = []
-    stubs: dict[str, ToolCall] = {}
-    for block in messages[-1].content:
-        if cargo := _cargo(block.signature):
-            block = replace(block, signature=None, issuer=None)
-        elif type(block) is ToolCall and ID_MARK in block.id:
-            id, _, rest = block.id.partition(ID_MARK)
-            cargo, ids[block.id], block = _cargo(_MARK + rest), id, replace(block, id=id)
-        stubs |= {each.id: each for each in cargo if isinstance(each, ToolCall)}
-        thoughts = [each for each in cargo if isinstance(each, Reasoning)]
-        if type(block) is not ToolCall:
-            content += thoughts if cargo else [block]
-            continue
-        # Reasoning that rode on a turn's first call had stood before its text as well.
-        is_first = not any(each.tool_calls for each in messages[run_start:-1])
-        (leading if is_first and ToolCall not in map(type, content) else content).extend(thoughts)
-        if stub := stubs.get(block.id):
-            block = replace(block, signature=stub.signature, issuer=stub.issuer, hints=stub.hints)
-        content.append(block)
-    messages[-1] = replace(messages[-1], content=tuple(content))
-    if leading:
-        for index in range(run_start, len(messages)):
-            kept = [b for b in messages[index].content if type(b) is not Reasoning or b.signature]
-            messages[index] = replace(messages[index], content=(*leading, *kept))
-            leading = []
+    stub: ToolCall | None = None
+    was_shown = False
+    for carrier in blocks:
+        block, cargo = _detach(carrier, ids)
+        opening = next((i for i, each in enumerate(cargo) if type(each) is Text), 0)
+        content[:0] = cargo[:opening]
+        content += [each for each in cargo[opening:] if type(each) is Reasoning]
+        # A stub rides on its call or just before it. Some clients do not keep a call's id.
+        stub = next((each for each in cargo if isinstance(each, ToolCall)), stub)
+        if type(block) is ToolCall:
+            was_shown = was_shown or Reasoning in map(type, cargo)
+            content.append(_signed(block, stub) if stub else block)
+            stub = None
+        elif not cargo:
+            content.append(block)
+    # Reasoning that rode on a call was also shown unsigned, and that copy now goes.
+    return tuple(b for b in content if not was_shown or type(b) is not Reasoning or b.signature)
+
+
+def _signed(call: ToolCall, stub: ToolCall) -> ToolCall:
+    hints = stub.hints if stub.id == call.id else call.hints
+    return replace(call, signature=stub.signature, issuer=stub.issuer, hints=hints)
+
+
+def _detach(block: Block, ids: dict[str, str]) -> tuple[Block, list[Reasoning | Text | ToolCall]]:
+    """Return a block without its ticket, and the ticket's cargo. `ids` learns a changed id."""
+    if cargo := _cargo(block.signature):
+        return replace(block, signature=None, issuer=None), cargo
+    if type(block) is not ToolCall or ID_MARK not in block.id:
+        return block, []
+    ids[block.id], _, rest = block.id.rpartition(ID_MARK)
+    return replace(block, id=ids[block.id]), _cargo(_MARK + rest)

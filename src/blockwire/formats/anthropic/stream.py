@@ -6,7 +6,14 @@ from msgspec.structs import replace
 
 from blockwire.formats import sse
 from blockwire.formats.anthropic import blocks, reply
-from blockwire.formats.streaming import Growing, Reader, Writer, update_present, with_content
+from blockwire.formats.streaming import (
+    NO_HEAD,
+    Growing,
+    Reader,
+    Writer,
+    update_present,
+    with_content,
+)
 from blockwire.model import jsontext
 from blockwire.model.base import Issuer, Json
 from blockwire.model.blocks import Block, Opaque, Reasoning, Text, ToolCall
@@ -70,6 +77,7 @@ class StreamReader(Reader):
             else:
                 open.note(delta)
         elif kind == "content_block_start":
+            self.begin(NO_HEAD)
             self._open[data["index"]] = _Open(data["content_block"], self)
         elif kind == "content_block_stop":
             if data["index"] in self._open:
@@ -83,8 +91,10 @@ class StreamReader(Reader):
         elif kind == "message_delta":
             usage = self._message["usage"] = self._message.get("usage") or {}
             update_present(usage, data.pop("usage", None) or {})
-            self._message.update(data.pop("delta"))
-            update_present(self._message, {**data, "type": None})
+            delta = data.pop("delta")
+            self._message = delta | self._message
+            update_present(self._message, {**data, **delta, "type": None})
+            self.complete = bool(self.start and self._message.get("stop_reason"))
         elif kind == "message_stop":
             self.complete = self.closed = self.start is not None
 

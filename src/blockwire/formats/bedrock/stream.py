@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from blockwire.formats import eventstream
 from blockwire.formats.bedrock import blocks, citations, errors, reply
 from blockwire.formats.payloads import take_base64
-from blockwire.formats.streaming import Growing, Reader, Writer, with_content
+from blockwire.formats.streaming import NO_HEAD, Growing, Reader, Writer, with_content
 from blockwire.model import jsontext
 from blockwire.model.base import Issuer, Json
 from blockwire.model.blocks import Block, Image, Reasoning, Text, ToolCall
@@ -16,6 +16,7 @@ from blockwire.model.replies import Reply
 from blockwire.model.sources import Inline
 
 _ENDING_KEYS = ("stopReason", "additionalModelResponseFields")
+_UNANNOUNCED = ("text", "reasoningContent")
 
 
 class _Open:
@@ -60,7 +61,8 @@ class _Open:
             signed = {"signature": "".join(held["signature"])} if "signature" in held else {}
             wire["reasoningText"] = {"text": text, **signed}
         elif self.kind == "toolUse":
-            wire["input"] = jsontext.parse("".join(held.get("input", ())) or "{}")
+            text = "".join(held.get("input", ()))
+            wire["input"] = jsontext.parse(text) if jsontext.is_object(text) else {}
         elif self.kind == "toolResult":
             wire["content"] = [part for parts in held.get("toolResult", ()) for part in parts]
         else:
@@ -89,7 +91,9 @@ class StreamReader(Reader):
         if event := data.get("contentBlockDelta"):
             index = event["contentBlockIndex"]
             for key, value in event["delta"].items():
-                open = self._open.get(index) or self._start(index, key, {})
+                open = self._open.get(index)
+                if open is None or (key != open.kind and key in _UNANNOUNCED):
+                    open = self._start(index, key, {})
                 if key == "text" and open.growing:
                     open.growing.add(value)
                 else:
@@ -101,25 +105,25 @@ class StreamReader(Reader):
             if event["contentBlockIndex"] in self._open:
                 self._open.pop(event["contentBlockIndex"]).end()
         else:
-            self.begin(self._reply({}))
+            self.begin(NO_HEAD)
             self._ending |= data.get("messageStop", {}) | data.get("metadata", {})
             self._ending.pop("p", None)  # padding
             self.complete = "stopReason" in self._ending
             self.closed = self.complete and "usage" in self._ending
 
     def _start(self, index: int, kind: str, fields: Json) -> _Open:
-        self.begin(self._reply({}))
+        self.begin(NO_HEAD)
+        if index in self._open:
+            self._open[index].end()
         self._open[index] = _Open("text" if kind == "citation" else kind, fields, self)
         return self._open[index]
-
-    def _reply(self, ending: Json) -> Reply:
-        output = {"message": {"role": "assistant", "content": []}}
-        return reply.decode({**ending, "output": output}, self.issuer)
 
     def finish(self) -> Reply:
         for open in self._open.values():
             open.end()
-        return with_content(self._reply(self._ending), self.blocks.finish(), reply.STOPS)
+        output = {"message": {"role": "assistant", "content": []}}
+        ending = reply.decode({**self._ending, "output": output}, self.issuer)
+        return with_content(ending, self.blocks.finish(), reply.STOPS)
 
 
 class StreamWriter(Writer):
@@ -146,7 +150,9 @@ class StreamWriter(Writer):
         self._open = type(block)
         if not isinstance(block, ToolCall):
             return b""
-        return self._event("Start", start={"toolUse": {"toolUseId": block.id, "name": block.name}})
+        use = blocks.encode_block(block)["toolUse"]
+        del use["input"]
+        return self._event("Start", start={"toolUse": use})
 
     def delta(self, piece: str) -> bytes:
         if self._open is ToolCall:

@@ -7,21 +7,21 @@ from msgspec.structs import replace
 from blockwire.formats import sse
 from blockwire.formats.gemini import grounding, reply
 from blockwire.formats.gemini.parts import PartDecoder, PartEncoder
-from blockwire.formats.streaming import Blocks, Growing, Reader, Writer, with_content
+from blockwire.formats.streaming import Blocks, Growing, Reader, Writer, can_grow, with_content
 from blockwire.formats.wire import present
 from blockwire.model import jsontext
 from blockwire.model.base import Issuer, Json
-from blockwire.model.blocks import Audio, Block, Reasoning, Text
+from blockwire.model.blocks import Audio, Block, Reasoning, Text, ToolCall
 from blockwire.model.events import payload_of, with_payload
 from blockwire.model.replies import Reply
 
-_GROUNDING = "groundingMetadata"
-_GROWING_LISTS = ("groundingChunks", "groundingSupports")
-
-
-def _can_grow(block: Block) -> bool:
-    is_raw_audio = isinstance(block, Audio) and bool(block.sample_rate and block.data)
-    return is_raw_audio or type(block) in (Text, Reasoning)
+# The lists in a candidate's fields to which later chunks add.
+_GROWING = {
+    "groundingMetadata": ("groundingChunks", "groundingSupports"),
+    "citationMetadata": ("citationSources", "citations"),
+    "logprobsResult": ("topCandidates", "chosenCandidates"),
+}
+_UNFINISHED = (None, "", "FINISH_REASON_UNSPECIFIED")
 
 
 class _Candidate:
@@ -29,47 +29,58 @@ class _Candidate:
         self.fields: Json = {}
         self._blocks, self._parts = blocks, parts
         self._open: Growing | None = None
+        self._text: Growing | None = None
+        """The open block, if plain text continues it."""
 
-    def read(self, candidate: Json) -> None:
-        content = candidate.pop("content", None)
-        if _GROUNDING in candidate:
-            self._read_grounding(candidate.pop(_GROUNDING) or {})
-        self.fields.update(candidate)
-        for part in (content.get("parts") or ()) if content else ():
-            open = self._open
-            if open and len(part) == 1 and "text" in part and type(open.block) is Text:
-                open.add(part["text"])
+    def read_parts(self, parts: list[Json]) -> None:
+        for part in parts:
+            if self._text and len(part) == 1 and "text" in part:
+                self._text.add(part["text"])
             else:
                 self._read_block(self._parts(part))
 
-    def _read_grounding(self, news: Json) -> None:
-        known = self.fields.setdefault(_GROUNDING, {})
-        for key in _GROWING_LISTS:
-            if news.get(key) and known.get(key) not in (None, news[key]):
-                news[key] = known[key] + news[key]
-        known.update(news)
+    def read_fields(self, news: Json) -> None:
+        for name, value in news.items():
+            if name in _GROWING:
+                _extend(self.fields.setdefault(name, {}), value or {}, _GROWING[name])
+            elif value not in _UNFINISHED:
+                self.fields[name] = value
 
     def _read_block(self, block: Block) -> None:
         if type(block) is Text and not (block.text or block.signature):
             return
         open = self._open
-        if open and type(open.block) is type(block) and _can_grow(block):
+        can_join = can_grow(block) and not isinstance(block, ToolCall)
+        # A signature covers its part, so nothing more may be joined to that.
+        if open and type(open.block) is type(block) and can_join and not open.block.signature:
             open.add(payload_of(block))
+            open.block = with_payload(block, []) if block.signature else open.block
         else:
             if open:
                 open.end()
             open = self._open = self._blocks.start(block)
-        # A signature covers its part, so nothing more may be joined to that.
-        if block.signature or not _can_grow(block):
-            open.end(with_payload(block, open.pieces))
+        self._text = open if type(block) is Text and not block.signature else None
+        # Text stays open for the citations that come with the finish reason.
+        if type(block) is not Text and (block.signature or not can_join):
+            open.end()
             self._open = None
 
     def finish(self, empty: Reply) -> Reply:
         content = [growing.so_far() for growing in self._blocks.all]
-        cited = grounding.cite(content, self.fields.get(_GROUNDING), self._parts.issuer)
+        cited = grounding.cite(content, self.fields.get("groundingMetadata"), self._parts.issuer)
         for growing, block in zip(self._blocks.all, cited, strict=True):
             growing.end(block)
         return with_content(empty, cited, reply.STOPS)
+
+
+def _extend(known: Json, news: Json, lists: tuple[str, ...]) -> None:
+    """Add to the lists, unless a chunk repeats them from their start."""
+    for key, value in news.items():
+        so_far = known.get(key) if key in lists else None
+        if so_far and (value or [])[: len(so_far)] != so_far:
+            so_far += value or ()
+        else:
+            known[key] = value
 
 
 class StreamReader(Reader):
@@ -80,15 +91,17 @@ class StreamReader(Reader):
 
     def read(self, data: Json) -> None:
         candidates = data.pop("candidates", None)
-        self._envelope.update(data)
+        self._envelope |= data
         if self.start is None:
             self.begin(reply.decode({**jsontext.read(data), "candidates": []}, self.issuer))
         for wire in candidates or ():
             index = wire.get("index", 0)
-            (self._candidates.get(index) or self._add_candidate(index)).read(wire)
-            if "finishReason" in wire:
-                every = self._candidates.values()
-                self.complete = all(each.fields.get("finishReason") for each in every)
+            candidate = self._candidates.get(index) or self._add_candidate(index)
+            if content := wire.pop("content", None):
+                candidate.read_parts(content.get("parts") or [])
+            if wire != candidate.fields:
+                candidate.read_fields(wire)
+                self.complete = all("finishReason" in c.fields for c in self._candidates.values())
         if not candidates and (data.get("promptFeedback") or {}).get("blockReason"):
             self.complete = True
 
@@ -110,14 +123,12 @@ class StreamReader(Reader):
 
 class StreamWriter(Writer):
     streamed = (Text, Reasoning, Audio)
+    cites_at_end = True
 
     def __init__(self) -> None:
         self._envelope: Json = {}
         self._parts = PartEncoder()
         self._open: Block = Text("")
-
-    def streams(self, block: Block) -> bool:
-        return super().streams(block) and (type(block) is not Audio or bool(block.sample_rate))
 
     def begin(self, head: Reply) -> bytes:
         self._envelope = present(modelVersion=head.model, responseId=head.id)

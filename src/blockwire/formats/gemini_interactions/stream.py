@@ -6,11 +6,18 @@ from msgspec.structs import replace
 
 from blockwire.formats import sse
 from blockwire.formats.gemini_interactions import contents, outputs, reply
-from blockwire.formats.streaming import Growing, Reader, Writer, update_present, with_content
+from blockwire.formats.streaming import (
+    NO_HEAD,
+    Growing,
+    Reader,
+    Writer,
+    update_present,
+    with_content,
+)
 from blockwire.model import jsontext
 from blockwire.model.base import Issuer, Json
 from blockwire.model.blocks import Audio, Block, Opaque, Reasoning, Text, ToolCall
-from blockwire.model.events import with_payload
+from blockwire.model.events import payload_of, with_payload
 from blockwire.model.replies import Reply
 
 
@@ -51,10 +58,8 @@ class _Step:
             delta.setdefault("sample_rate", delta.pop("rate"))
         notes = delta.pop("annotations", None) if kind == "text" else None
         block = contents.decode_content(delta, self._reader.issuer)
-        if self.growing and isinstance(block, Text) and type(self.growing.block) is Text:
-            self.growing.add(block.text)
-        elif self.growing and isinstance(block, Audio) and type(self.growing.block) is Audio:
-            self.growing.add(block.data)
+        if self.growing and _continues(self.growing.block, block):
+            self.growing.add(payload_of(block))
         else:
             self.end()
             self.growing = self._reader.blocks.start(block)
@@ -75,6 +80,14 @@ class _Step:
         elif isinstance(block, Opaque) and block.level == "item":
             block = Opaque.of(self._wire, issuer, "item")
         self.growing.end(block)
+
+
+def _continues(before: Block, block: Block) -> bool:
+    if isinstance(before, Audio) and isinstance(block, Audio):
+        # Only the first piece need say what kind of audio it is.
+        is_same_kind = block.media_type in (None, before.media_type)
+        return is_same_kind and None not in (before.data, block.data)
+    return type(before) is type(block) is Text
 
 
 class StreamReader(Reader):
@@ -98,6 +111,7 @@ class StreamReader(Reader):
             else:
                 step.read(delta)
         elif kind == "step.start":
+            self.begin(NO_HEAD)
             self._steps[data["index"]] = _Step(data["step"], self)
         elif kind == "step.stop":
             self._steps.pop(data["index"]).end()

@@ -10,6 +10,7 @@ from blockwire.formats.streaming import Blocks, Growing
 from blockwire.model import jsontext
 from blockwire.model.base import Issuer, Json
 from blockwire.model.blocks import ToolCall
+from blockwire.model.events import join_deltas
 
 
 class _Call:
@@ -22,14 +23,20 @@ class _Call:
         self.name = ""
         self.pieces: list[str] = []
         self.growing: Growing | None = None
+        self.may_be_echo = False
+        """Whether it only repeats the id and the name of the call before it, so far."""
 
     def wire(self) -> Json:
-        inner = {"name": self.name, self.key: "".join(self.pieces)}
+        inner = {"name": self.name, self.key: join_deltas(self.pieces)}
         return {**jsontext.read(self.fields), self.kind: inner}
 
     def is_whole(self) -> bool:
         closes = bool(self.pieces) and self.pieces[-1].rstrip().endswith("}")
         return closes and jsontext.is_object("".join(self.pieces))
+
+
+def _may_open(piece: Any) -> bool:
+    return type(piece) is not str or piece.lstrip()[:1] in ("", "{")
 
 
 class Calls:
@@ -38,6 +45,7 @@ class Calls:
         self._all: list[_Call] = []
         self._by_index: dict[Any, _Call] = {}
         self._by_id: dict[tuple[Any, Any], _Call] = {}
+        self._ids: set[str] = set()
         self._legacy = False
 
     def read_legacy(self, function: Json) -> None:
@@ -52,29 +60,35 @@ class Calls:
             index, name = fragment.pop("index", None), inner.get("name")
             call = self._by_index.get(index)
             if fragment or name or call is None:
-                call = self._find(call, fragment, index, name)
+                call = self._find(call, fragment, index, inner)
             if piece := inner.get(call.key):
+                call.may_be_echo = False
                 call.pieces.append(piece if type(piece) is str else jsontext.to_text(piece))
                 if call.growing and call.kind == "function":
                     call.growing.add(call.pieces[-1])
-            if call.growing is None and call.name:
+            if call.growing is None and call.name and not call.may_be_echo:
                 call.growing = self._blocks.start(self._decode(call, early=True))
 
-    def _find(self, at_index: _Call | None, fragment: Json, index: Any, name: Any) -> _Call:
-        id = fragment.get("id")
-        call = self._by_id.get((id, index)) if id else None
-        if call is None:
-            call = at_index or (self._all[-1] if self._all and index is None else None)
-            if call is None or (name and call.name and (id or call.is_whole())):
-                call = self._add(fragment)
-        elif name and call.is_whole():  # two calls that share an id
+    def _find(self, at_index: _Call | None, fragment: Json, index: Any, inner: Json) -> _Call:
+        id, name = fragment.get("id"), inner.get("name")
+        known = self._by_id.get((id, index)) if id else None
+        call = known or at_index or (self._all[-1] if self._all and index is None else None)
+        if call is None or (name and call.name and id and not known):
             call = self._add(fragment)
+        elif name and call.name and _may_open(inner.get(call.key)) and call.is_whole():
+            is_same_name = name == call.name and bool(known or index is not None)
+            call = self._add(fragment)  # it shares an id or an index with a finished call
+            call.may_be_echo = is_same_name
         self._by_index[index] = self._by_id[id, index] = call
         if name and name != call.name:
             call.name += name
         for key, value in fragment.items():
-            if value and (key != "id" or call.growing is None):
+            if value and key != "id":
                 call.fields[key] = value
+        # A call whose id is taken keeps an invented one, so that each can be answered.
+        if id and call.growing is None and id not in self._ids:
+            call.fields["id"] = id
+            self._ids.add(id)
         return call
 
     def _add(self, fragment: Json) -> _Call:
@@ -96,6 +110,7 @@ class Calls:
 
     def finish(self) -> Json:
         """End the calls, and return the keys that they make in a message."""
+        self._all = [call for call in self._all if not call.may_be_echo]
         for call in self._all:
             self._end(call)
         if self._legacy:

@@ -11,6 +11,7 @@ from blockwire.formats.streaming import Blocks, ErrorEvent, Growing, update_pres
 from blockwire.model import jsontext
 from blockwire.model.base import Issuer, Json
 from blockwire.model.blocks import Audio, Block, Reasoning, Refusal, Text
+from blockwire.model.events import join_deltas
 from blockwire.model.sources import Inline
 
 _THINKING = "thinking"  # as a content part
@@ -39,9 +40,12 @@ class Choice:
         self._open_key = ""
         self._audio: Growing | None = None
 
-    def read(self, wire: Json) -> None:
-        delta = wire.get("delta") or {}
-        for key, value in delta.items():
+    def read(self, wire: Json) -> bool:
+        """Take a chunk's choice, and return whether it has finished."""
+        # A server that does not stream sends its whole message.
+        delta = wire["delta"] if "delta" in wire else wire.get("message")
+        for key in delta or ():
+            value = delta[key]
             if not value:
                 continue
             if key == self._open_key and self._open and type(value) is str and len(delta) == 1:
@@ -52,8 +56,10 @@ class Choice:
                 self._calls.read(value)
             elif key not in _OF_ONE_DELTA:
                 self._read_field(key, value, delta)
-        if len(wire) != self._width or wire.get("finish_reason") or wire.get("logprobs"):
+        has_news = wire.get("finish_reason") or wire.get("logprobs") or "error" in wire
+        if has_news or len(wire) != self._width:
             self._read_rest(wire)
+        return self.finished
 
     def _read_field(self, key: str, value: Any, delta: Json) -> None:
         if key in _TEXT_KINDS and type(value) is str:
@@ -85,6 +91,8 @@ class Choice:
             self._read_field(_THINKING, "".join(each["text"] for each in part[_THINKING]), {})
         else:
             self._message.setdefault("content", []).append(part)
+            self._end_text()
+            self._blocks.whole(self._decode({"content": [jsontext.read(part)]})[0])
 
     def _read_detail(self, detail: Json) -> None:
         key = "summary" if "summary" in detail else "text"
@@ -108,7 +116,7 @@ class Choice:
         update_present(self._message.setdefault("audio", {}), audio)
 
     def _read_rest(self, wire: Json) -> None:
-        if wire.get("error"):
+        if wire.get("error") or wire.get("finish_reason") == "error":
             raise ErrorEvent(wire)
         self._width = len(wire)
         _accumulate(self._rest, {k: v for k, v in wire.items() if k not in _OF_ONE_CHUNK})
@@ -145,7 +153,7 @@ class Choice:
         """End the blocks, and return the choice as it would have come unstreamed."""
         self._end_text()
         message = {"role": "assistant", "content": None, **self._message, **self._calls.finish()}
-        texts = {key: "".join(pieces) for key, pieces in self._texts.items()}
+        texts = {key: join_deltas(pieces) for key, pieces in self._texts.items()}
         parts = message["content"] or []
         if _THINKING in texts:
             thought = [{"type": "text", "text": texts.pop(_THINKING)}]
@@ -168,7 +176,7 @@ def _first_reasoning_key(delta: Json) -> str | None:
 
 
 def _joined(detail: Json) -> Json:
-    return {k: "".join(v) if k in ("text", "summary") else v for k, v in detail.items()}
+    return {k: join_deltas(v) if k in ("text", "summary") else v for k, v in detail.items()}
 
 
 def _accumulate(total: Json, news: Json) -> None:

@@ -2,7 +2,7 @@
 
 from blockwire.formats.openai_chat import reply
 from blockwire.formats.openai_chat.stream_choice import Choice
-from blockwire.formats.streaming import Blocks, ErrorEvent, Reader
+from blockwire.formats.streaming import Blocks, Reader
 from blockwire.model import jsontext
 from blockwire.model.base import Issuer, Json
 from blockwire.model.replies import Reply
@@ -25,10 +25,7 @@ class StreamReader(Reader):
         for wire in choices or ():
             index = wire.get("index") or 0
             choice = self._choices.get(index) or self._add_choice(index, data)
-            choice.read(wire)
-            if wire.get("finish_reason"):
-                if wire["finish_reason"] == "error":
-                    raise ErrorEvent(wire)
+            if choice.read(wire):
                 self._read_envelope(data)
                 self.complete = all(each.finished for each in self._choices.values())
 

@@ -10,11 +10,14 @@ from blockwire.formats.openai_chat.rules import WIRE
 from blockwire.formats.streaming import Writer
 from blockwire.model import jsontext
 from blockwire.model.base import Json
-from blockwire.model.blocks import Audio, Block, Reasoning, Refusal, Text, ToolCall
+from blockwire.model.blocks import Audio, Block, Opaque, Reasoning, Refusal, Text, ToolCall
 from blockwire.model.replies import Reply
 
 _TEXT_KEYS: dict[type, str] = {Text: "content", Refusal: "refusal", Reasoning: reasoning.FIELDS[0]}
 _ALREADY_SENT = {"role", "content", "refusal", *reasoning.FIELDS}
+_PCM_RATE = 24_000
+# Whole samples and unpadded base64, since some clients join the pieces before they decode them.
+_AUDIO_UNIT = 6
 
 
 class StreamWriter(Writer):
@@ -24,6 +27,7 @@ class StreamWriter(Writer):
     """
 
     streamed = (Text, Refusal, Reasoning, ToolCall, Audio)
+    cites_at_end = True
 
     def __init__(self) -> None:
         self._envelope: Json = {}
@@ -31,10 +35,12 @@ class StreamWriter(Writer):
         self._open: type = Text
         self._calls = 0
         self._has_audio = False
+        self._spare_audio = b""
 
     def streams(self, block: Block) -> bool:
         is_custom = WIRE.extras(block).get("type") == "custom" or WIRE.hint(block, "legacy")
-        return super().streams(block) and not is_custom
+        is_other_rate = isinstance(block, Audio) and block.sample_rate != _PCM_RATE
+        return super().streams(block) and not (is_custom or is_other_rate)
 
     def begin(self, head: Reply) -> bytes:
         body = reply.encode(head)
@@ -56,14 +62,23 @@ class StreamWriter(Writer):
             call = {"index": self._calls - 1, "function": {"arguments": piece}}
             return self._chunk({"tool_calls": [call]})
         if self._open is Audio:
-            self._has_audio = True
-            return self._chunk({"audio": {"data": pybase64.b64encode_as_string(piece)}})
+            data = self._spare_audio + piece
+            cut = len(data) - len(data) % _AUDIO_UNIT
+            self._spare_audio = data[cut:]
+            return self._audio(data[:cut])
         return self._chunk({_TEXT_KEYS[self._open]: piece})
 
+    def _audio(self, data: bytes) -> bytes:
+        self._has_audio = True
+        return self._chunk({"audio": {"data": pybase64.b64encode_as_string(data)}}) if data else b""
+
     def end(self, block: Block) -> bytes:
-        return b""
+        spare, self._spare_audio = self._spare_audio, b""
+        return self._audio(spare) if spare else b""
 
     def whole(self, block: Block) -> bytes:
+        if isinstance(block, Opaque) and block.level == "part":
+            return self._chunk({"content": [block.data]})
         if not isinstance(block, ToolCall):
             return b""
         delta: Json = {}
@@ -100,7 +115,7 @@ class StreamWriter(Writer):
             if not call.keys() & {"function", "custom"}
         ]
         if self._has_audio:
-            message["audio"].pop("data", None)
+            message.get("audio", {}).pop("data", None)
         return {key: value for key, value in message.items() if value and key not in _ALREADY_SENT}
 
     def fail(self, body: Json, headers: dict[str, str]) -> bytes:

@@ -1,10 +1,10 @@
 """Reading a stream. Each item is repeated whole when it is done, and that copy is believed."""
 
 from blockwire.formats.openai_responses import output, reply
-from blockwire.formats.streaming import ErrorEvent, Growing, Reader, with_content
+from blockwire.formats.streaming import NO_HEAD, ErrorEvent, Growing, Reader, with_content
 from blockwire.model import jsontext
 from blockwire.model.base import Issuer, Json
-from blockwire.model.blocks import Block, Reasoning, Refusal, Text, ToolCall
+from blockwire.model.blocks import Block, Opaque, Reasoning, Refusal, Text, ToolCall
 from blockwire.model.events import with_payload
 from blockwire.model.replies import Reply
 
@@ -36,7 +36,7 @@ class StreamReader(Reader):
         elif kind in _THOUGHT_DELTAS:
             self._read_thought(index, data)
         elif kind == "response.output_item.added":
-            self._start_item(index, data["item"])
+            self._start_item(index, data.get("item") or {"type": "message"})
         elif kind == "response.output_item.done":
             self._end_item(index, output.decode_item(data["item"], self.issuer))
         elif kind == "error" or kind == "response.failed":
@@ -53,7 +53,7 @@ class StreamReader(Reader):
             self.begin(reply.decode(jsontext.read({**response, "output": []}), self.issuer))
 
     def _start(self, key: tuple[int, int], block: Block) -> Growing:
-        self._begin({})
+        self.begin(NO_HEAD)
         growing = self._open[key] = self.blocks.start(block)
         return growing
 
@@ -83,8 +83,14 @@ class StreamReader(Reader):
 
     def _end_item(self, index: int, blocks: list[Block]) -> None:
         for part, block in enumerate(blocks):
-            (self._open.get((index, part)) or self._start((index, part), block)).end(block)
-            del self._open[index, part]
+            growing = self._open.pop((index, part), None)
+            if growing and type(growing.block) in (type(block), Opaque):
+                growing.end(block)
+                continue
+            if growing:
+                growing.end()
+            self.begin(NO_HEAD)
+            self.blocks.whole(block)
 
     def finish(self) -> Reply:
         finished = reply.decode(

@@ -29,6 +29,7 @@ class StreamWriter(Writer):
         self._items: list[Json] = []
         self._place: Json = {}
         self._name = ""
+        self._summary_opening = False
 
     def streams(self, block: Block) -> bool:
         return super().streams(block) and WIRE.extras(block).get("type") != "custom_tool_call"
@@ -38,8 +39,8 @@ class StreamWriter(Writer):
         return sse.frame({"type": kind, "sequence_number": self._sequence, **fields}, kind)
 
     def begin(self, head: Reply) -> bytes:
-        self._reply_id = head.id
         response = {**reply.encode(head), "status": "in_progress", "usage": None}
+        self._reply_id = response["id"]
         created = self._event("response.created", response=response)
         return created + self._event("response.in_progress", response=response)
 
@@ -69,8 +70,10 @@ class StreamWriter(Writer):
         self._place = {"item_id": item["id"], "output_index": len(self._items)}
         empty: Json = {"status": "in_progress"}
         if isinstance(block, Reasoning):
-            self._place["summary_index"] = 0
-        elif not isinstance(block, ToolCall):
+            # Its summary opens with its first delta, since there may be only a signature.
+            self._place["summary_index"], self._summary_opening = 0, True
+            return self._item_event("added", {**item, "summary": []})
+        if not isinstance(block, ToolCall):
             self._place["content_index"] = 0
             empty["content"] = []
         return self._item_event("added", item | empty) + self._part_event("added", block, item)
@@ -81,10 +84,15 @@ class StreamWriter(Writer):
         return self._event(f"{self._name}.{step}", **self._place, **fields)
 
     def delta(self, piece: str) -> bytes:
-        return self._text_event("delta", delta=piece)
+        opening = self._part_event("added", Reasoning(), {}) if self._summary_opening else b""
+        self._summary_opening = False
+        return opening + self._text_event("delta", delta=piece)
 
     def end(self, block: Block) -> bytes:
         item = self._item(block) | {"id": self._place["item_id"]}
+        if self._summary_opening:
+            self._summary_opening = False
+            return self._item_event("done", item)
         fields = {_TEXT_EVENTS[type(block)][1]: payload_of(block)}
         if isinstance(block, ToolCall):
             fields["name"] = block.name
@@ -102,7 +110,8 @@ class StreamWriter(Writer):
         return self._item_event("added", item) + self._item_event("done", item)
 
     def finish(self, finished: Reply) -> bytes:
-        response = {**reply.encode(finished), "output": self._items}
+        # Some hosts change their id along the way, which the official SDK refuses.
+        response = {**reply.encode(finished), "id": self._reply_id, "output": self._items}
         status = response.get("status")
         ending = "incomplete" if status in ("incomplete", "failed") else "completed"
         return self._event(f"response.{ending}", response=response)
