@@ -89,6 +89,11 @@ _LAZY = {
     "itemize_tokens": "blockwire.history.tokens",
     "file_tool": "blockwire.media.files",
     "read_file": "blockwire.media.files",
+    "MediaStore": "blockwire.media.store",
+    "offload": "blockwire.history.offloading",
+    "inline": "blockwire.history.offloading",
+    "compact": "blockwire.history.compaction",
+    "recall_tool": "blockwire.history.recall",
 }
 
 

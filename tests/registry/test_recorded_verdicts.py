@@ -43,15 +43,7 @@ CANNOT_KNOW = [
     "role 'system' is not supported",
     "Logprobs are not enabled",
 ]
-NOT_CHECKED = [
-    "does not support 'system'",
-    "Thinking mode does not support",
-    "No tool output found",
-    "[Tt]oo many (strict tools|optional parameters|parameters with union)",
-    "property 'properties' is not supported",
-    "Unknown name .*exclusiveMinimum",
-    "document.source.type: Field required",
-]
+NOT_CHECKED = ["Unknown name .*exclusiveMinimum"]
 
 
 @pytest.fixture(autouse=True)

@@ -45,7 +45,7 @@ def convert(
 def check(request: Prompt, target: str | Target, *, policy: Policy = "safe") -> list[Problem]:
     """List all that `encode_request` would refuse. Empty means that it can be sent."""
     try:
-        encode_request(request, target, policy=policy)
+        _encode(_encode_request, as_request(request), resolve(target), policy, checking=True)
     except UnsupportedContent as error:
         return error.problems
     return []
@@ -56,16 +56,17 @@ def _encode(
     value: T,
     destination: Destination,
     policy: Policy,
+    checking: bool = False,
 ) -> Encoded:
     try:
         try:
-            return encode(value, destination, Report(policy))
+            return encode(value, destination, Report(policy, checking=checking))
         except UnicodeEncodeError:
-            report = Report(policy)
+            report = Report(policy, checking=checking)
         return encode(surrogates.mend(value, report), destination, report)
     except RecursionError:
         raise UnsupportedContent([Problem("$", "too_deep", jsontext.TOO_DEEP)]) from None
-    except TypeError as error:
+    except (TypeError, AttributeError) as error:
         raise UsageError(f"A field holds a value of the wrong type: {error}") from error
 
 
@@ -74,7 +75,11 @@ def _encode_request(request: Request, destination: Destination, report: Report) 
     if report.problems:
         raise UnsupportedContent(report.problems)
     data = destination.format.encode_request(request, rules)
-    return address(data, request, destination, report.changes, tool_names)
+    encoded = address(data, request, destination, report.changes, tool_names)
+    if rules.max_body_bytes and encoded.size > rules.max_body_bytes:
+        reason = f"{encoded.size:,} bytes is over {destination.name}'s {rules.max_body_bytes:,}"
+        raise UnsupportedContent([Problem("messages", "body_too_large", f"{reason}. Send less.")])
+    return encoded
 
 
 def _encode_reply(reply: Reply, destination: Destination, report: Report) -> Encoded:

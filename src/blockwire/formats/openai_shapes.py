@@ -54,9 +54,9 @@ def split_turn(
     """Append a user or system turn to `items`, in which each result is an item of its own."""
     pending: list[Block] = []
     for block in message.content:
-        if isinstance(block, ToolResult):
+        if type(block) is ToolResult:
             item = encode_result(block)
-        elif isinstance(block, Opaque) and block.level == "item":
+        elif type(block) is Opaque and block.level == "item":
             item = block.data
         else:
             pending.append(block)

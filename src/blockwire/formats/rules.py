@@ -39,6 +39,11 @@ class SchemaDialect(Struct, frozen=True, forbid_unknown_fields=True):
     bare_refs: bool = False
     """Whether `$ref` must stand without siblings."""
 
+    # Limits on all the strict tools of a request.
+    max_tools: int | None = None
+    max_optional: int | None = None
+    max_unions: int | None = None
+
 
 class Rules(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     """Everything that the passes need to know about a target."""
@@ -57,8 +62,10 @@ class Rules(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     document_names: Literal["none", "any", "plain"] = "any"
     """With "plain", each document needs a name of its own, of letters, digits and spaces."""
     documents_need_text: bool = False
+    linked_documents: Literal["anywhere", "in_results"] = "anywhere"
 
     # Turns.
+    system_role: bool = True
     late_system: Literal["anywhere", "before_assistant", "never"] = "anywhere"
     merge: Literal["nothing", "exchanges", "roles"] = "nothing"
     """Adjacent turns of one role that must be one: none, calls and results, or all."""
@@ -132,7 +139,8 @@ class Rules(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     """The level to name when reasoning is only switched on, if one must be named."""
     summaries: bool = True
     thinking_limits_sampling: bool = False
-    tools_while_thinking: bool = True
+    tools_while_thinking: Literal["yes", "unforced", "no"] = "yes"
+    thinks_unasked: bool = False
     sampling: Literal["any", "one", "none"] = "any"
     """How many of `temperature` and `top_p` may be set."""
     max_temperature: float | None = None

@@ -52,7 +52,11 @@ def need(data: Json, key: str, kind: type[T]) -> T:
 
 def take(data: Json, key: str, kind: type[T]) -> T | None:
     """Pop a key unless it is absent or null."""
-    return None if data.get(key) is None else need(data, key, kind)
+    value = data.get(key)
+    if type(value) is kind:
+        del data[key]
+        return value
+    return None if value is None else need(data, key, kind)
 
 
 def take_number(data: Json, key: str) -> int | float | None:
@@ -67,7 +71,9 @@ def take_flag(data: Json, key: str) -> bool:
 def take_filled(data: Json, key: str, kind: type[T]) -> T | None:
     """Pop a string, array or object unless it is absent, null or empty."""
     value = data.get(key)
-    return None if value is None or (type(value) is kind and not value) else need(data, key, kind)
+    if type(value) is kind:
+        return data.pop(key) if value else None
+    return None if value is None else need(data, key, kind)
 
 
 def take_strings(data: Json, key: str) -> tuple[str, ...]:
@@ -81,11 +87,12 @@ def take_strings(data: Json, key: str) -> tuple[str, ...]:
 def each(items: list[Any], step: str, decode: Callable[..., T], *context: Any) -> list[T]:
     """Decode a list of objects, adding each one's place to the path of its errors."""
     decoded: list[T] = []
+    single = len(context) == 1  # the interpreter inlines a call only if it unpacks nothing
     try:
         for item in items:
             if type(item) is not dict:
                 raise wrong_type("object", item)
-            decoded.append(decode(item, *context))
+            decoded.append(decode(item, context[0]) if single else decode(item, *context))
     except DecodeError as error:
         raise error.under(f"{step}[{len(decoded)}]") from None
     return decoded
@@ -126,12 +133,12 @@ def gather(entries: Iterable[Message | Run]) -> list[Message]:
     role: Role = "user"
     blocks: list[Block] = []
     for entry in entries:
-        if blocks and (isinstance(entry, Message) or entry[0] != role):
+        if blocks and (not isinstance(entry, tuple) or entry[0] != role):
             messages.append(Message(role, tuple(blocks)))
             blocks = []
-        if isinstance(entry, Message):
+        if type(entry) is Message:
             messages.append(entry)
-        else:
+        elif type(entry) is tuple:
             role = entry[0]
             blocks += entry[1]
     if blocks:
@@ -151,6 +158,27 @@ def bare_text(blocks: Sequence[Block]) -> str | None:
         if type(block) is Text and not (block.cache or block.extras or block.citations):
             return block.text
     return None
+
+
+def plain_text(message: Message) -> str | None:
+    """Return the text of a message that has nothing else to it, not even a spelling."""
+    if message.hints is NO_HINTS and not message.extras and len(message.content) == 1:
+        block = message.content[0]
+        if type(block) is Text and block.hints is NO_HINTS and not block.signature:
+            return None if block.cache or block.extras or block.citations else block.text
+    return None
+
+
+def split_system(
+    messages: Sequence[Message], wire: "Wire"
+) -> tuple[list[Block], Sequence[Message]]:
+    """Return the content of the system messages that lead a conversation, and the turns."""
+    content: list[Block] = []
+    for index, message in enumerate(messages):
+        if message.role != "system" or wire.hint(message, "inline_system"):
+            return content, messages[index:]
+        content += message.content
+    return content, ()
 
 
 def fingerprint(text: str) -> int:

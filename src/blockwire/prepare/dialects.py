@@ -1,5 +1,6 @@
 """Rewriting JSON Schema into the part of it that a provider enforces. Inputs are never changed."""
 
+from collections import Counter
 from collections.abc import Iterator
 from graphlib import CycleError, TopologicalSorter
 from typing import Any
@@ -99,13 +100,22 @@ def _is_recursive(schema: Json) -> bool:
 class Translation:
     """A `schema` in a dialect, with the rules that were `restated` and those `loosened`."""
 
-    def __init__(self, dialect: SchemaDialect, schema: Json) -> None:
+    def __init__(self, dialect: SchemaDialect, schema: Json, spent: Counter[str]) -> None:
         if not dialect.recursion and _is_recursive(schema):
             raise Unenforceable("cannot enforce a recursive schema")
         self._dialect = dialect
         self.restated: dict[str, None] = {}
         self.loosened: list[str] = []
+        self._cost = Counter(tools=1)
         self.schema: Json = self._visit(schema, "#")
+        for what, limit in (
+            ("tools", dialect.max_tools),
+            ("optional parameters", dialect.max_optional),
+            ("unions", dialect.max_unions),
+        ):
+            if limit is not None and spent[what] + self._cost[what] > limit:
+                raise Unenforceable(f"cannot enforce over {limit} {what} in one request")
+        spent.update(self._cost)
 
     def _visit(self, given: Any, pointer: str) -> Any:
         if isinstance(given, list):
@@ -157,12 +167,16 @@ class Translation:
         kinds = kind if isinstance(kind, list) else [kind]
         if schema.keys().isdisjoint(_TYPING) or ("array" in kinds and "items" not in schema):
             raise Unenforceable(f"cannot enforce the value of any type at {pointer}")
+        self._cost["unions"] += len(kinds) > 1 or "anyOf" in schema
         if "object" not in kinds:
             return
         others = schema.get("additionalProperties")
         if others not in (None, False) or (others is None and "properties" not in schema):
             raise Unenforceable(f"cannot enforce the object with free keys at {pointer}")
         optional = _properties(schema).keys() - _required(schema)
+        self._cost["optional parameters"] += len(optional)
+        if True in _properties(schema).values():
+            raise Unenforceable(f"cannot enforce a property of any type at {pointer}")
         if optional and self._dialect.all_required:
             raise Unenforceable(f"cannot enforce the optional `{min(optional)}` at {pointer}")
         if others is None:

@@ -3,7 +3,9 @@
 import re
 
 from blockwire.model.blocks import Document, Text
+from blockwire.model.sources import Url
 from blockwire.prepare.draft import Draft, Slot, live
+from blockwire.prepare.media import omit
 
 _NOT_PLAIN = re.compile(r"[^A-Za-z0-9()\[\]_-]+")
 _LONGEST_STEM = 190
@@ -15,6 +17,14 @@ def fit_documents(draft: Draft) -> None:
     for slot in live(draft.media):
         block = slot.block
         if type(block) is not Document:
+            continue
+        if (
+            rules.linked_documents == "in_results"
+            and type(block.source) is Url
+            and not slot.in_result
+        ):
+            reason = f"{draft.name} reads a linked document only in a tool result"
+            omit(draft, slot, ("source", reason, "Attach the bytes"))
             continue
         if rules.document_names == "plain":
             _name_plainly(draft, slot, taken)

@@ -60,9 +60,9 @@ def is_plain(content: Sequence[Block]) -> bool:
     """Whether content is one text that no pass has any interest in."""
     if len(content) != 1 or type(block := content[0]) is not Text:
         return False
-    if block.extras or block.cache or block.signature or block.citations:
+    if block.extras or block.cache or block.signature or block.citations or not block.text:
         return False
-    return bool(block.text) and not block.text.isspace()
+    return not block.text.isspace()
 
 
 def live(slots: Iterable[Slot]) -> list[Slot]:
@@ -108,14 +108,18 @@ class Draft:
         self.turns: list[Turn] = []
         self._inserted: dict[int, list[Turn]] = {}
         self._count = len(messages)
+        turns, track = self.turns, self.track
         for index, message in enumerate(messages):
             if type(message) is not Message or message.role not in ROLES:
                 where = root.format(index)
                 raise UsageError(f"{where}: expected a Message of system, user or assistant")
             turn = Turn(message, message.role, index, index)
-            self.turns.append(turn)
-            if not is_plain(message.content):
+            turns.append(turn)
+            content = message.content
+            if len(content) != 1:
                 self.slots(turn)
+            elif type(content[0]) is not Text or not is_plain(content):
+                turn.slots = [track(content[0], index, (index, 0))]
 
     def slots(self, turn: Turn) -> list[Slot]:
         if turn.slots is None:

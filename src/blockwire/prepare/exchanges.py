@@ -18,7 +18,7 @@ def fit_exchanges(draft: Draft) -> None:
         elif block.is_error and not slot.gone:
             _fit_error(draft, slot)
     if not rules.keeps_order:
-        _report_reordering(draft)
+        _put_calls_last(draft)
 
 
 def _fit_arguments(draft: Draft, slot: Slot) -> None:
@@ -47,11 +47,15 @@ def _fit_error(draft: Draft, slot: Slot) -> None:
     draft.edit(slot)
 
 
-def _report_reordering(draft: Draft) -> None:
-    for slot in draft.exchanges:
-        if type(slot.block) is ToolCall:
-            origin, index = slot.place
-            following = draft.turns[origin].message.content[index + 1 : index + 2]
-            if following and type(following[0]) is not ToolCall:
-                reason = f"{draft.name} lists a turn's calls after its other content"
-                draft.report.repair(draft.path(slot), "moved", reason)
+def _put_calls_last(draft: Draft) -> None:
+    for home in dict.fromkeys(s.home for s in draft.exchanges if type(s.block) is ToolCall):
+        slots = draft.slots(draft.turns[home])
+        if len(slots) == 1:
+            continue
+        ordered = sorted(slots, key=lambda slot: type(slot.block) is ToolCall)
+        if live(ordered) != live(slots):
+            first = next(slot for slot in slots if type(slot.block) is ToolCall)
+            reason = f"{draft.name} lists a turn's calls after its other content"
+            draft.report.repair(draft.path(first), "moved", reason)
+            slots[:] = ordered
+            draft.edit(first)

@@ -10,6 +10,7 @@ from blockwire.formats.rules import Names
 from blockwire.model.blocks import ToolCall
 from blockwire.model.requests import Request
 from blockwire.model.tools import OutputSchema, Tool, ToolChoice
+from blockwire.prepare.carrying import ID_MARK
 from blockwire.prepare.draft import Draft, Slot
 
 _DIGEST_LENGTH = 8
@@ -42,6 +43,9 @@ def rename_ids(draft: Draft) -> None:
     if names is None:
         return
     is_legal = _pattern(names).fullmatch
+    # A gateway that put a ticket in an id wants it back, and is reached as a bare format.
+    destination = draft.destination
+    takes_tickets = not destination.provider and destination.format.reply_rules.carrier == "call_id"
     attempts: dict[str, int] = {}
     taken: set[str] = set()
     renamed: set[Slot] = set()
@@ -52,7 +56,8 @@ def rename_ids(draft: Draft) -> None:
                 draft.edit(slot, call_id=slot.call.block.id)
             continue
         id = block.id
-        while not is_legal(id) or (unique and id in taken):
+        is_ticket = takes_tickets and ID_MARK in id
+        while not (is_ticket or is_legal(id)) or (unique and id in taken):
             id = substitute(block.id, names, attempts.get(block.id, 0))
             attempts[block.id] = attempts.get(block.id, 0) + 1
         taken.add(id)

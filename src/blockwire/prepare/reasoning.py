@@ -31,8 +31,11 @@ def _objection(draft: Draft, slot: Slot, stored: bool) -> str | None:
         return f"{draft.name} cannot read another issuer's reasoning"
     if rules.reasoning == "signed" and not block.signature and not stored:
         return f"{draft.name} refuses reasoning that has no signature"
-    if rules.reasoning_needs_sequel and all(
-        type(s.block) is Reasoning for s in _after(draft, slot)
+    is_linked = not draft.destination.format.keys.item_ids.isdisjoint(draft.extras(block))
+    if (
+        rules.reasoning_needs_sequel
+        and is_linked
+        and all(type(s.block) is Reasoning for s in _after(draft, slot))
     ):
         return f"{draft.name} refuses reasoning without the item that followed it"
     return None

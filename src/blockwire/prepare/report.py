@@ -9,10 +9,12 @@ POLICIES = get_args(Policy)
 
 
 class Report:
-    def __init__(self, policy: Policy) -> None:
+    def __init__(self, policy: Policy, *, checking: bool = False) -> None:
         if policy not in POLICIES:
             raise UsageError(f"Unknown policy {policy!r}. Known: {', '.join(POLICIES)}.")
         self.policy = policy
+        self.checking = checking
+        """Whether only the problems are wanted, so that no medium's bytes are needed."""
         self.changes: list[Change] = []
         self.problems: list[Problem] = []
 

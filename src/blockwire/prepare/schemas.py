@@ -1,5 +1,7 @@
 """Tool parameters and output schemas, fitted to what the target can enforce."""
 
+from collections import Counter
+
 from msgspec.structs import replace
 
 from blockwire.model import jsontext
@@ -13,8 +15,8 @@ from blockwire.prepare.draft import Draft
 from blockwire.prepare.names import rename_output
 
 
-def fit_parameters(draft: Draft, tool: Tool, path: str) -> Tool | None:
-    """Return None for a tool that cannot be sent."""
+def fit_parameters(draft: Draft, tool: Tool, path: str, spent: Counter[str]) -> Tool | None:
+    """Return None for a tool that cannot be sent. `spent` is what earlier strict tools hold."""
     schema, strict, subject = tool.parameters, tool.strict, f"tool `{tool.name}`"
     if (
         schema is not None
@@ -27,7 +29,7 @@ def fit_parameters(draft: Draft, tool: Tool, path: str) -> Tool | None:
     if strict and (schema is not None or not draft.native):
         given = {"type": "object", "properties": {}} if schema is None else schema
         try:
-            schema = _enforced(draft, given, f"{path}.parameters", subject)
+            schema = _enforced(draft, given, f"{path}.parameters", subject, spent)
         except Unenforceable as error:
             draft.report.lose(f"{path}.strict", "dropped", f"{subject}: {draft.name} {error}")
             strict = False
@@ -52,10 +54,10 @@ def _root(draft: Draft, schema: Json, path: str, subject: str) -> Json | None:
     return rooted
 
 
-def _enforced(draft: Draft, schema: Json, path: str, subject: str) -> Json:
+def _enforced(draft: Draft, schema: Json, path: str, subject: str, spent: Counter[str]) -> Json:
     if draft.rules.schema_dialect is None:
         return schema
-    translation = Translation(draft.rules.schema_dialect, schema)
+    translation = Translation(draft.rules.schema_dialect, schema, spent)
     if translation.restated:
         reason = f"{subject}: restated for {draft.name}: {', '.join(translation.restated)}"
         draft.report.repair(path, "converted", reason)
@@ -81,7 +83,7 @@ def fit_output_schema(draft: Draft, request: Request) -> tuple[Request, Message 
                 raise Unenforceable("can only produce an object")
             schema = _root(draft, schema, path, "the output") or schema
             if output.strict or rules.output_schemas == "strict":
-                schema = _enforced(draft, schema, path, "the output")
+                schema = _enforced(draft, schema, path, "the output", Counter())
             return replace(request, output_schema=replace(output, schema=schema)), None
         except Unenforceable as error:
             fault = str(error)

@@ -3,17 +3,20 @@
 from msgspec.structs import replace
 
 from blockwire.model.requests import Request, Thinking
-from blockwire.model.tools import Tool, ToolChoice
+from blockwire.model.tools import Tool
 from blockwire.prepare.draft import Draft
 from blockwire.prepare.thinking import fit_thinking
+from blockwire.prepare.tools import is_forced
 
 
 def fit_settings(draft: Draft, request: Request) -> Request:
     if request.reasoning is not None:
         request = replace(request, reasoning=fit_thinking(draft, request.reasoning))
     request = _fit_max_tokens(draft, request)
+    if draft.rules.tools_while_thinking != "yes" and _thinks(draft, request):
+        request = _stop_thinking_for_tools(draft, request)
     if request.reasoning is not None and request.reasoning.enabled:
-        request = _fit_around_thinking(draft, request)
+        request = _fit_budget(draft, request)
     if request.temperature is not None or request.top_p is not None:
         request = _fit_sampling(draft, request)
     if request.stop:
@@ -42,17 +45,32 @@ def _fit_max_tokens(draft: Draft, request: Request) -> Request:
     return replace(request, max_tokens=limit)
 
 
-def _fit_around_thinking(draft: Draft, request: Request) -> Request:
+def _thinks(draft: Draft, request: Request) -> bool:
+    asked = request.reasoning.enabled if request.reasoning else None
+    return (
+        draft.rules.thinks_unasked or draft.rules.thinking == "always" if asked is None else asked
+    )
+
+
+def _stop_thinking_for_tools(draft: Draft, request: Request) -> Request:
+    if draft.rules.tools_while_thinking == "unforced":
+        if not is_forced(request.tool_choice):
+            return request
+        draft.report.lose("reasoning", "dropped", f"{draft.name} cannot reason if a tool is forced")
+    elif any(isinstance(tool, Tool) for tool in request.tools):
+        reason = f"{draft.name} cannot use tools while it reasons in this format"
+        draft.report.refuse("reasoning", "setting", reason, "Use its default format", "dropped")
+    else:
+        return request
+    return replace(request, reasoning=Thinking(enabled=False))
+
+
+def _fit_budget(draft: Draft, request: Request) -> Request:
     rules, report, name = draft.rules, draft.report, draft.name
-    if not rules.tools_while_thinking and any(isinstance(tool, Tool) for tool in request.tools):
-        reason = f"{name} cannot use tools while it reasons in this format"
-        report.refuse("reasoning", "setting", reason, "Use its default format", "dropped")
-        return replace(request, reasoning=Thinking(enabled=False))
     thinking = request.reasoning
     if thinking is None or thinking.budget is None or rules.min_budget is None:
         return request
-    choice = request.tool_choice
-    if choice == "required" or (isinstance(choice, ToolChoice) and choice.required):
+    if is_forced(request.tool_choice):
         report.lose("reasoning", "dropped", f"{name} takes no budget while a tool is forced")
         return replace(request, reasoning=replace(thinking, budget=None, enabled=None))
     budget = min(max(thinking.budget, rules.min_budget), (request.max_tokens or 2**63) - 1)

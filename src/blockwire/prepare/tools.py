@@ -1,5 +1,6 @@
 """Which tools the target can run, and how they can be chosen."""
 
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from typing import Any
 
@@ -20,12 +21,17 @@ _SEARCH_SETTINGS = ("allowed_domains", "blocked_domains", "max_uses", "location"
 def fit_tools(draft: Draft, request: Request) -> Request:
     if not request.tools and request.tool_choice is None and request.parallel_calls is None:
         return request
-    fitted = (_fit_tool(draft, tool, path) for path, tool in _distinct(draft, request.tools))
+    spent = Counter[str]()
+    fitted = (_fit_tool(draft, tool, path, spent) for path, tool in _distinct(draft, request.tools))
     tools = tuple(tool for tool in fitted if tool is not None)
     choice = request.tool_choice
     if isinstance(choice, ToolChoice) and not draft.native:
         choice = _keep_declared(draft, request, choice, tools)
     return _fit_choice(draft, replace(request, tools=tools, tool_choice=choice))
+
+
+def is_forced(choice: ToolChoice | ToolMode | None) -> bool:
+    return choice == "required" or (isinstance(choice, ToolChoice) and choice.required)
 
 
 def _distinct(draft: Draft, tools: Iterable[AnyTool]) -> Iterator[tuple[str, AnyTool]]:
@@ -44,12 +50,12 @@ def _distinct(draft: Draft, tools: Iterable[AnyTool]) -> Iterator[tuple[str, Any
             draft.report.refuse(path, "tool", reason, "Rename one", "dropped")
 
 
-def _fit_tool(draft: Draft, tool: AnyTool, path: str) -> AnyTool | None:
+def _fit_tool(draft: Draft, tool: AnyTool, path: str, spent: Counter[str]) -> AnyTool | None:
     rules = draft.rules
     fitted: AnyTool | None = None
     if isinstance(tool, Tool):
         what = "function tools"
-        if rules.functions and (fitted := fit_parameters(draft, tool, path)) is None:
+        if rules.functions and (fitted := fit_parameters(draft, tool, path, spent)) is None:
             return None
     elif isinstance(tool, WebSearch):
         what = "hosted web search"
@@ -105,7 +111,7 @@ def _fit_choice(draft: Draft, request: Request) -> Request:
     rules, report, name = draft.rules, draft.report, draft.name
     tools, parallel = request.tools, request.parallel_calls
     choice: Any = request.tool_choice
-    forced = choice == "required" or (isinstance(choice, ToolChoice) and choice.required)
+    forced = is_forced(choice)
     choosable = {
         "always": True,
         "with_tools": bool(tools),

@@ -27,7 +27,9 @@ def assemble_turns(draft: Draft, has_server_state: bool) -> list[Message]:
             message = filled
         if message.role != "system":
             first = len(messages) if first is None else first
-        elif first is not None and not _takes_late_system(draft, turns, index, last_role):
+        elif not rules.system_role or (
+            first is not None and not _takes_late_system(draft, turns, index, last_role)
+        ):
             message = _as_user_text(draft, turn, message)
         messages.append(message)
         kept.append(turn)

@@ -66,7 +66,10 @@ def decode_block(block: Json, issuer: Issuer) -> Block:
             return ToolCall(id, name, arguments)
         cls, fields = ToolCall, {"id": id, "name": name, "arguments": arguments}
     elif kind == "tool_result":
-        cls, fields = ToolResult, _take_result(block, issuer, spelling)
+        fields = _take_result(block, issuer, spelling)
+        if not block and not spelling:
+            return ToolResult(*fields.values())
+        cls = ToolResult
     elif kind == "thinking":
         text, signature = need(block, "thinking", str), take(block, "signature", str)
         cls, fields = Reasoning, {"text": text, "signature": signature, "issuer": issuer}
@@ -124,20 +127,20 @@ def encode_content(blocks: Sequence[Block], owner: HasHints) -> str | list[Json]
 
 def encode_block(block: Block) -> Json:
     out: Json
-    if isinstance(block, Text):
+    if type(block) is Text:
         out = {"type": "text", "text": block.text}
         if block.citations:
             out["citations"] = [encode_citation(citation) for citation in block.citations]
-    elif isinstance(block, ToolCall):
+    elif type(block) is ToolCall:
         arguments = Raw(block.arguments)  # the passes have checked that it is an object
         out = {"type": "tool_use", "id": block.id, "name": block.name, "input": arguments}
-    elif isinstance(block, ToolResult):
+    elif type(block) is ToolResult:
         out = {"type": "tool_result", "tool_use_id": block.call_id}
         if block.content:
             out["content"] = encode_content(block.content, block)
         if block.is_error:
             out["is_error"] = True
-    elif isinstance(block, Reasoning):
+    elif type(block) is Reasoning:
         out = _encode_reasoning(block)
     elif isinstance(block, Media):
         out = media.encode(block)

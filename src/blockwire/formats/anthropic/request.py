@@ -1,18 +1,20 @@
 """A request's body and its route."""
 
 import re
-from collections.abc import Sequence
 from urllib.parse import unquote
 
 from blockwire.formats.anthropic import blocks, tools
 from blockwire.formats.anthropic.rules import WIRE
+from blockwire.formats.claude_thinking import encode_thinking, take_thinking
 from blockwire.formats.format import Route
 from blockwire.formats.rules import Rules
 from blockwire.formats.wire import (
     each,
     inside,
     need,
+    plain_text,
     present,
+    split_system,
     take,
     take_each,
     take_flag,
@@ -30,7 +32,6 @@ _ORIGINAL = Route("/v1", "/messages", {"anthropic-version": "2023-06-01"})
 _REFUSED_BY_NEWEST = {"temperature", "top_p", "top_k"}
 # Bedrock and Vertex name the model in the path.
 _CLOUD_PATH = re.compile(r"/models?/(.+?)[/:](invoke|rawPredict|streamRawPredict)(-with-)?")
-_DISPLAYS = {True: "summarized", False: "omitted", None: None}
 
 
 def route(body: Json, request: Request) -> Route:
@@ -103,22 +104,11 @@ def _take_format(parent: Json, key: str) -> OutputSchema | None:
 def _take_thinking(body: Json) -> Thinking | None:
     with inside(body, "output_config") as config:
         effort = take(config, "effort", str)
-    with inside(body, "thinking") as thinking:
-        kind = thinking.get("type")
-        if kind not in ("enabled", "adaptive", "disabled") or (
-            kind == "enabled" and "budget_tokens" not in thinking
-        ):
-            return None if effort is None else Thinking(effort, enabled=None)
-        del thinking["type"]
-        if kind == "disabled":
-            return Thinking(effort, enabled=False)
-        budget = need(thinking, "budget_tokens", int) if kind == "enabled" else None
-        shown = thinking.get("display") in ("summarized", "omitted")
-        return Thinking(effort, budget, thinking.pop("display") == "summarized" if shown else None)
+    return take_thinking(body, effort)
 
 
 def encode(request: Request, rules: Rules) -> Json:
-    system, turns = _split_system(request.messages)
+    system, turns = split_system(request.messages, WIRE)
     output = request.output_schema
     format = output and {"type": "json_schema", "schema": output.schema}
     old_format = WIRE.hint(request, "output_format")
@@ -132,9 +122,9 @@ def encode(request: Request, rules: Rules) -> Json:
         max_tokens=request.max_tokens,
         tools=[tools.encode_tool(tool) for tool in request.tools] or None,
         tool_choice=tools.encode_choice(request),
-        system=system,
+        system=blocks.encode_content(system, request.messages[0]) if system else None,
         messages=[_encode_message(message) for message in turns],
-        thinking=request.reasoning and _encode_thinking(request.reasoning),
+        thinking=request.reasoning and encode_thinking(request.reasoning),
         output_config=config or None,
         output_format=format if old_format else None,
         temperature=request.temperature,
@@ -145,26 +135,11 @@ def encode(request: Request, rules: Rules) -> Json:
     return WIRE.fill(body, request)
 
 
-def _split_system(messages: Sequence[Message]) -> tuple[str | list[Json] | None, Sequence[Message]]:
-    count = 0
-    for message in messages:
-        if message.role != "system" or WIRE.hint(message, "inline_system"):
-            break
-        count += 1
-    content = [block for message in messages[:count] for block in message.content]
-    return blocks.encode_content(content, messages[0]) if content else None, messages[count:]
-
-
 def _encode_message(message: Message) -> Json:
+    if (text := plain_text(message)) is not None:
+        return {"role": message.role, "content": text}
     content = message.content
     if content and type(content[0]) is Opaque and content[0].level == "item":
         return blocks.encode_block(content[0])
     out = {"role": message.role, "content": blocks.encode_content(content, message)}
     return WIRE.fill(out, message) if message.extras else out
-
-
-def _encode_thinking(thinking: Thinking) -> Json | None:
-    if not thinking.enabled:
-        return None if thinking.enabled is None else {"type": "disabled"}
-    kind = "adaptive" if thinking.budget is None else "enabled"
-    return present(type=kind, budget_tokens=thinking.budget, display=_DISPLAYS[thinking.summary])

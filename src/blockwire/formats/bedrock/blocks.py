@@ -47,24 +47,24 @@ def decode_block(block: Json, issuer: Issuer, in_result: bool = False) -> Block:
 
 
 def _take_exchange(block: Json, issuer: Issuer) -> tuple[type[Block], Json] | None:
-    match block:
-        case {"toolUse": {"type": "server_tool_use"}} | {"toolResult": {"type": str()}}:
-            return None  # a step that the provider ran
-        case {"toolUse": _}:
-            with inside(block, "toolUse", required=True) as call:
-                id, name = need(call, "toolUseId", str), need(call, "name", str)
-                arguments = jsontext.to_text(need(call, "input", dict))
-            return ToolCall, {"id": id, "name": name, "arguments": arguments}
-        case {"toolResult": _}:
-            with inside(block, "toolResult", required=True) as result:
-                call_id = need(result, "toolUseId", str)
-                content = each(
-                    need(result, "content", list), ".content", decode_block, issuer, True
-                )
-                if is_error := result.get("status") == "error":
-                    del result["status"]
-            return ToolResult, {"call_id": call_id, "content": tuple(content), "is_error": is_error}
+    """A step that the provider ran has a `type` that says so, and stays opaque."""
+    if "toolUse" in block and _type_of(block["toolUse"]) != "server_tool_use":
+        with inside(block, "toolUse", required=True) as call:
+            id, name = need(call, "toolUseId", str), need(call, "name", str)
+            arguments = jsontext.to_text(need(call, "input", dict))
+        return ToolCall, {"id": id, "name": name, "arguments": arguments}
+    if "toolResult" in block and _type_of(block["toolResult"]) in (None, "tool_result"):
+        with inside(block, "toolResult", required=True) as result:
+            call_id = need(result, "toolUseId", str)
+            content = each(need(result, "content", list), ".content", decode_block, issuer, True)
+            if is_error := result.get("status") == "error":
+                del result["status"]
+        return ToolResult, {"call_id": call_id, "content": tuple(content), "is_error": is_error}
     return None
+
+
+def _type_of(step: object) -> object:
+    return step.get("type") if type(step) is dict else None
 
 
 def _take_reasoning(block: Json) -> Json | None:
@@ -79,15 +79,15 @@ def _take_reasoning(block: Json) -> Json | None:
 
 def encode_block(block: Block) -> Json:
     out: Json
-    if isinstance(block, Text):
+    if type(block) is Text:
         out = citations.encode(block) if block.citations else _encode_text(block)
-    elif isinstance(block, ToolCall):
+    elif type(block) is ToolCall:
         arguments = Raw(block.arguments)  # the passes have checked that it is an object
         out = {"toolUse": {"toolUseId": block.id, "name": block.name, "input": arguments}}
-    elif isinstance(block, ToolResult):
+    elif type(block) is ToolResult:
         result = {"toolUseId": block.call_id, "content": list(map(encode_block, block.content))}
         out = {"toolResult": {**result, "status": "error"} if block.is_error else result}
-    elif isinstance(block, Reasoning):
+    elif type(block) is Reasoning:
         plain = {"reasoningText": present(text=block.text, signature=block.signature)}
         out = {
             "reasoningContent": {"redactedContent": block.signature} if block.redacted else plain

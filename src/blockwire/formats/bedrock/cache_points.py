@@ -15,6 +15,8 @@ T = TypeVar("T", bound=Block | AnyTool)
 
 def fold(entries: list[T]) -> tuple[T, ...]:
     """Turn each cache point, decoded as opaque, into a mark where it can be one."""
+    if Opaque not in map(type, entries):
+        return tuple(entries)
     folded: list[Any] = []
     for entry in entries:
         cache = _cache_of(entry.data) if isinstance(entry, Opaque) else None

@@ -13,6 +13,7 @@ from blockwire.formats.wire import (
     inside,
     need,
     present,
+    split_system,
     take,
     take_each,
     take_number,
@@ -100,10 +101,7 @@ def _take_reasoning(body: Json, effort: str | None, spelling: Json) -> Thinking 
 
 
 def encode(request: Request, rules: Rules) -> Json:
-    messages = request.messages
-    is_turn = (m.role != "system" or WIRE.hint(m, "inline_system") for m in messages)
-    count = next((index for index, found in enumerate(is_turn) if found), len(messages))
-    system = [block for message in messages[:count] for block in message.content]
+    system, turns = split_system(request.messages, WIRE)
     effort, thinking = _encode_reasoning(request)
     inference = present(
         maxTokens=request.max_tokens,
@@ -115,7 +113,7 @@ def encode(request: Request, rules: Rules) -> Json:
         modelId=request.model if WIRE.hint(request, "model_in_body") else None,
         toolConfig=tools.encode_config(request),
         system=cache_points.unfold(system, blocks.encode_block) or None,
-        messages=[encode_message(message) for message in messages[count:]] or None,
+        messages=[encode_message(message) for message in turns] or None,
         inferenceConfig=inference or None,
         outputConfig=present(effort=effort, textFormat=_encode_output(request)) or None,
         **{_MODEL_FIELDS: thinking and {"thinking": thinking}},

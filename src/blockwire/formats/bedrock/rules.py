@@ -84,7 +84,12 @@ REPLY = Rules(
 KEYS = Keys(
     bookkeeping=words("additionalModelResponseFieldPaths"),
     reply_bookkeeping=words("metrics performanceConfig serviceTier role"),
-    defaults={"status": ["success"], "type": ["tool_use"], "strict": [False], "enabled": [False]},
+    defaults={
+        "status": ["success"],
+        "type": ["tool_use", "tool_result"],
+        "strict": [False],
+        "enabled": [False],
+    },
     advisory=words("requestMetadata performanceConfig serviceTier projectIdentifier bucketOwner"),
     state=words("promptVariables"),
     history=words("promptVariables"),

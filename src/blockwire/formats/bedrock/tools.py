@@ -43,7 +43,7 @@ def take_config(body: Json, issuer: Issuer, spelling: Json) -> Json:
     """Pop `toolConfig`, and return a request's fields."""
     with inside(body, "toolConfig") as config:
         tools = cache_points.fold(take_each(config, "tools", _decode_tool, issuer))
-        return {"tools": tools, "tool_choice": _CHOICE.take(config, spelling)}
+        return {"tools": tools, "tool_choice": _CHOICE.take(config, spelling) if tools else None}
 
 
 def _decode_tool(tool: Json, issuer: Issuer) -> AnyTool:

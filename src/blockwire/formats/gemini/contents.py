@@ -6,9 +6,9 @@ from typing import Any
 from blockwire.formats.gemini.casing import listed, unlisted
 from blockwire.formats.gemini.parts import PartDecoder, PartEncoder
 from blockwire.formats.gemini.rules import WIRE
-from blockwire.formats.wire import take, take_each
+from blockwire.formats.wire import each, plain_text, take, take_filled
 from blockwire.model.base import Json
-from blockwire.model.blocks import Block, Opaque, ToolResult
+from blockwire.model.blocks import Block, Opaque, Text, ToolResult
 from blockwire.model.messages import Message, Role
 
 _WORDS = {"user": "user", "assistant": "model", "system": None}
@@ -26,10 +26,18 @@ def decode_content(content: Json, parts: PartDecoder, role: Role | None = None) 
         return Message("user", (Opaque.of({"role": word, **content}, parts.issuer, "item"),))
     spelling: Json = {} if word == _WORDS[role] else {"role": word}
     listed(content, "parts", spelling)
-    blocks = tuple(take_each(content, "parts", parts))
+    given = take_filled(content, "parts", list)
+    blocks = tuple(each(given, ".parts", _decode_part, parts)) if given else ()
+    if len(blocks) == 1 and not content and not spelling:
+        return Message(role, blocks)
     if len(blocks) > 1 and role == "user":
         spelling["whole"] = True
     return Message(role, blocks, WIRE.rest(content), WIRE.hints(spelling))
+
+
+def _decode_part(part: Json, parts: PartDecoder) -> Block:
+    text = part.get("text")
+    return Text(text) if text and len(part) == 1 and type(text) is str else parts(part)
 
 
 def encode_content(message: Message, blocks: Sequence[Block], parts: PartEncoder) -> Json:
@@ -45,6 +53,9 @@ def encode_content(message: Message, blocks: Sequence[Block], parts: PartEncoder
 def encode_turns(messages: Sequence[Message], parts: PartEncoder) -> list[Json]:
     contents: list[Json] = []
     for message in messages:
+        if (text := plain_text(message)) is not None:
+            contents.append({"role": _WORDS[message.role], "parts": [{"text": text}]})
+            continue
         blocks: Any = message.content
         if blocks and type(blocks[0]) is Opaque and blocks[0].level == "item":
             contents.append(blocks[0].data)

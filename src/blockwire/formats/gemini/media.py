@@ -1,16 +1,13 @@
 """Inline data and file references."""
 
-import re
-
 from blockwire.formats.gemini.rules import WIRE
+from blockwire.formats.gemini.uris import source_of
 from blockwire.formats.payloads import base64_of, take_base64
 from blockwire.formats.wire import inside, need, present, take
 from blockwire.model import mime
 from blockwire.model.base import Issuer, Json
 from blockwire.model.blocks import MEDIA_CLASSES, Audio, Block, Document, Media
-from blockwire.model.sources import FileId, Url, file_owner
-
-_UPLOAD = re.compile(r"https://generativelanguage\.googleapis\.com/[^/]+/files/|files/")
+from blockwire.model.sources import FileId, Url
 
 
 def take_media(part: Json, key: str, issuer: Issuer, spelling: Json) -> tuple[type[Block], Json]:
@@ -22,7 +19,7 @@ def take_media(part: Json, key: str, issuer: Issuer, spelling: Json) -> tuple[ty
             fields["source"] = take_base64(data, "data", spelling)
         else:
             uri = need(data, "fileUri", str)
-            fields["source"] = FileId(uri, file_owner(issuer)) if _UPLOAD.match(uri) else Url(uri)
+            fields["source"] = source_of(uri, issuer)
             if media_type is None:
                 kind = "video" if mime.is_video_site(uri) else mime.kind_of(mime.from_url(uri))
     if kind == "audio" and media_type and mime.canonical(media_type) == "audio/pcm":

@@ -43,12 +43,13 @@ class PartDecoder:
         self._answering = False
 
     def __call__(self, part: Json) -> Block:
-        text = part.get("text")
-        if text and len(part) == 1 and type(text) is str:
-            return Text(text)
         spelling: Json = {}
         to_camel(part, spelling)
-        key = next((key for key in _TYPED if part.get(key) is not None), None)
+        key = None
+        for typed in _TYPED:
+            if part.get(typed) is not None:
+                key = typed
+                break
         cls: type[Block]
         if key == "functionCall":
             cls, fields = ToolCall, self._take_call(part, spelling)
@@ -57,12 +58,14 @@ class PartDecoder:
         elif key == "text":
             cls = Reasoning if take_flag(part, "thought") else Text
             fields = {"text": need(part, "text", str)}
-            if not text:
+            if not fields["text"]:
                 spelling["arrived"] = True
         elif key:
             cls, fields = media.take_media(part, key, self.issuer, spelling)
         else:
             return Opaque.of(respell(part, spelling.get("snake")), self.issuer)
+        if not part and not spelling and cls is not Reasoning:
+            return cls(**fields)
         signature = take(part, "thoughtSignature", str)
         issuer = self.issuer if signature or cls is Reasoning else None
         extras, hints = WIRE.rest(part), WIRE.hints(spelling)
@@ -92,7 +95,7 @@ class PartDecoder:
         with inside(part, "functionResponse", required=True) as result:
             name, id = need(result, "name", str), take_filled(result, "id", str)
             response = take(result, "response", dict)
-            attached = take_each(result, "parts", self)
+            attached = take_each(result, "parts", self) if result else []
         waiting = self._open.get(name, [])
         if id is None:
             spelling["invented_id"] = id = waiting[0] if waiting else self._invent_id(name)
@@ -114,12 +117,12 @@ def _tells_of_error(response: Json) -> bool:
 
 
 def _response_text(response: Json | None, spelling: Json) -> str:
-    match response:
-        case None:
-            spelling["response"] = "absent"
-            return ""
-        case {"output": str(text)} | {"error": str(text)} if len(response) == 1:
-            return text
+    if response is None:
+        spelling["response"] = "absent"
+        return ""
+    text = response.get("output", response.get("error"))
+    if len(response) == 1 and type(text) is str:
+        return text
     spelling["response"] = "object"
     return jsontext.to_text(response)
 
@@ -134,13 +137,13 @@ class PartEncoder:
 
     def __call__(self, block: Block) -> Json:
         part: Json
-        if isinstance(block, Text):
+        if type(block) is Text:
             part = {"text": block.text}
-        elif isinstance(block, ToolCall):
+        elif type(block) is ToolCall:
             part = {"functionCall": self._encode_call(block)}
-        elif isinstance(block, ToolResult):
+        elif type(block) is ToolResult:
             part = {"functionResponse": self._encode_result(block)}
-        elif isinstance(block, Reasoning):
+        elif type(block) is Reasoning:
             part = {"text": block.text, "thought": True}
         elif isinstance(block, Media):
             part = media.encode_media(block)
@@ -167,7 +170,7 @@ class PartEncoder:
         out: Json = {"name": WIRE.hint(result, "name", call.name if call else "")}
         if (response := _encode_response(result)) is not None:
             out["response"] = response
-        if attached := [self(block) for block in result.content if not isinstance(block, Text)]:
+        if attached := [self(block) for block in result.content if type(block) is not Text]:
             out["parts"] = attached
         if not self._is_unnumbered(result):
             out["id"] = result.call_id

@@ -7,7 +7,7 @@ from blockwire.formats.endings import (
     UsageShape,
     add,
     count,
-    subtract,
+    split_output,
     with_alternatives,
 )
 from blockwire.formats.gemini import contents, grounding
@@ -53,12 +53,12 @@ def _read_usage(usage: Json) -> Usage:
 
 
 def _write_usage(usage: Usage) -> Json:
-    output = usage.output_tokens
+    answer, thoughts = split_output(usage)
     return present(
         promptTokenCount=usage.input_tokens,
         cachedContentTokenCount=usage.cache_read_tokens,
-        candidatesTokenCount=output and subtract(output, usage.reasoning_tokens),
-        thoughtsTokenCount=usage.reasoning_tokens,
+        candidatesTokenCount=answer,
+        thoughtsTokenCount=thoughts,
         totalTokenCount=usage.total_tokens,
     )
 

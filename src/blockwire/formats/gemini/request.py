@@ -10,7 +10,16 @@ from blockwire.formats.gemini.openapi import put_schema, take_schema
 from blockwire.formats.gemini.parts import PartDecoder, PartEncoder
 from blockwire.formats.gemini.rules import WIRE
 from blockwire.formats.rules import Rules
-from blockwire.formats.wire import each, inside, need, present, take, take_number, take_strings
+from blockwire.formats.wire import (
+    each,
+    inside,
+    need,
+    present,
+    split_system,
+    take,
+    take_number,
+    take_strings,
+)
 from blockwire.model.base import Issuer, Json
 from blockwire.model.messages import Message
 from blockwire.model.requests import Request, Thinking
@@ -97,14 +106,13 @@ def _take_thinking(config: Json, spelling: Json) -> Thinking | None:
 
 def encode(request: Request, rules: Rules) -> Json:
     parts, messages = PartEncoder(), request.messages
-    count = next((i for i, m in enumerate(messages) if m.role != "system"), len(messages))
-    system = [block for message in messages[:count] for block in message.content]
+    system, turns = split_system(messages, WIRE)
     body = present(
         model=request.model if WIRE.hint(request, "model_in_body") else None,
         systemInstruction=contents.encode_content(messages[0], system, parts) if system else None,
         tools=tools.encode_tools(request),
         toolConfig=tools.encode_config(request, rules),
-        contents=unlisted(contents.encode_turns(messages[count:], parts), "contents", request),
+        contents=unlisted(contents.encode_turns(turns, parts), "contents", request),
         generationConfig=_encode_config(request) or None,
     )
     return recase(WIRE.fill(body, request), request)

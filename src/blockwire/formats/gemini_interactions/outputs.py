@@ -81,11 +81,11 @@ def encode_steps(blocks: Iterable[Block]) -> list[Json]:
 
 
 def _encode_whole_step(block: Block) -> Json | None:
-    if isinstance(block, ToolCall):
+    if type(block) is ToolCall:
         arguments = Raw(block.arguments)  # the passes have checked that it is an object
         call = {"type": "function_call", "id": block.id, "name": block.name, "arguments": arguments}
         return call | present(signature=block.signature)
-    if isinstance(block, Reasoning):
+    if type(block) is Reasoning:
         summary = _summary(cut_at(block.text, WIRE.hint(block, "lengths", ())))
         return present(type="thought", summary=summary or None, signature=block.signature)
     return dict(block.data) if isinstance(block, Opaque) and block.level == "item" else None

@@ -1,6 +1,6 @@
 """A whole reply."""
 
-from blockwire.formats.endings import StopWords, UsageShape, add, count, subtract
+from blockwire.formats.endings import StopWords, UsageShape, add, count, split_output
 from blockwire.formats.gemini_interactions import outputs
 from blockwire.formats.gemini_interactions.rules import WIRE
 from blockwire.formats.wire import need, present, take, take_each
@@ -42,13 +42,11 @@ def _read_usage(usage: Json) -> Usage:
 
 
 def _write_usage(usage: Usage) -> Json:
-    output = usage.output_tokens
-    # Some hosts report more reasoning than output.
-    thoughts = usage.reasoning_tokens and min(usage.reasoning_tokens, output or 0)
+    answer, thoughts = split_output(usage)
     return present(
         total_input_tokens=usage.input_tokens,
         total_cached_tokens=usage.cache_read_tokens,
-        total_output_tokens=output and subtract(output, thoughts),
+        total_output_tokens=answer,
         total_thought_tokens=thoughts,
         total_tokens=usage.total_tokens,
     )

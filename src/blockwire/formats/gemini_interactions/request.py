@@ -7,6 +7,7 @@ from blockwire.formats.rules import Rules
 from blockwire.formats.wire import (
     inside,
     present,
+    split_system,
     take,
     take_each,
     take_filled,
@@ -83,10 +84,8 @@ def _take_output(body: Json, spelling: Json) -> OutputSchema | None:
 
 
 def encode(request: Request, rules: Rules) -> Json:
-    messages, thinking, output = request.messages, request.reasoning, request.output_schema
-    is_step = (m.role != "system" or WIRE.hint(m, "inline_system") for m in messages)
-    count = next((index for index, found in enumerate(is_step) if found), len(messages))
-    system = text_of((block for message in messages[:count] for block in message.content), "\n\n")
+    thinking, output = request.reasoning, request.output_schema
+    system, turns = split_system(request.messages, WIRE)
     config = present(
         max_output_tokens=request.max_tokens,
         temperature=request.temperature,
@@ -99,9 +98,9 @@ def encode(request: Request, rules: Rules) -> Json:
     format = output and _JSON_TEXT | present(schema=output.schema)
     body = present(
         model=request.model,
-        system_instruction=system or None,
+        system_instruction=text_of(system, "\n\n") or None,
         tools=[tools.encode_tool(tool) for tool in request.tools] or None,
-        input=steps.encode_input(messages[count:], WIRE.hint(request, "input")),
+        input=steps.encode_input(turns, WIRE.hint(request, "input")),
         generation_config=config or None,
         response_format=[format] if format and WIRE.hint(request, "formats_listed") else format,
         stream=request.stream or None,

@@ -12,6 +12,7 @@ from blockwire.formats.wire import (
     each,
     gather,
     need,
+    plain_text,
     take,
     take_each,
     take_flag,
@@ -89,7 +90,10 @@ class _Encoder:
         self._names: dict[str, str] = {}
 
     def add(self, message: Message) -> None:
-        if message.role == "assistant":
+        if message.role != "system" and (text := plain_text(message)) is not None:
+            kind = "user_input" if message.role == "user" else "model_output"
+            self.steps.append({"type": kind, "content": [{"type": "text", "text": text}]})
+        elif message.role == "assistant":
             self._names |= {b.id: b.name for b in message.content if type(b) is ToolCall}
             self.steps += outputs.encode_steps(message.content)
         elif any(WIRE.hint(block, "nested") for block in message.content):

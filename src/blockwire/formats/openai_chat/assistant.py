@@ -108,12 +108,12 @@ def encode(message: Message, rules: Rules, as_reply: bool = False) -> Json:
     thoughts: list[Reasoning] = []
     cited = False
     for block in message.content:
-        if isinstance(block, Text):
+        if type(block) is Text:
             content.append(block)
             cited = cited or bool(block.citations)
-        elif isinstance(block, ToolCall):
+        elif type(block) is ToolCall:
             calls.put_call(out, block, as_reply, rules)
-        elif isinstance(block, Reasoning):
+        elif type(block) is Reasoning:
             (content if reasoning.is_part(block, rules) else thoughts).append(block)
         elif not _put_beside_content(out, block, rules, as_reply, replayed):
             content.append(block)
@@ -145,7 +145,7 @@ def _put_beside_content(
     generated = WIRE.hint(block, "generated", is_new_medium)
     if isinstance(block, Refusal) and not WIRE.hint(block, "part"):
         out["refusal"] = out.get("refusal", "") + block.text
-    elif isinstance(block, Opaque) and block.level == "call":
+    elif type(block) is Opaque and block.level == "call":
         out.setdefault("tool_calls", []).append(block.data)
     elif isinstance(block, Audio) and generated:
         out["audio"] = _encode_audio(block, replayed)

@@ -11,14 +11,11 @@ from blockwire.model.blocks import Opaque, ToolCall
 
 
 def decode_call(call: Json, issuer: Issuer) -> ToolCall | Opaque:
-    match call:
-        case {
-            "id": str(id),
-            "type": "function",
-            "function": {"name": str(name), "arguments": str(arguments)} as function,
-        } if len(call) == 3 and len(function) == 2 and id:
+    kind, id, function = call.get("type"), call.get("id"), call.get("function")
+    if len(call) == 3 and kind == "function" and type(function) is dict and len(function) == 2:
+        name, arguments = function.get("name"), function.get("arguments")
+        if id and type(id) is str and type(name) is str and type(arguments) is str:
             return ToolCall(id, name, arguments)
-    kind = call.get("type")
     if kind not in ("function", "custom", None):
         return Opaque.of(call, issuer, "call")
     spelling: Json = {} if take(call, "type", str) else {"untyped": True}

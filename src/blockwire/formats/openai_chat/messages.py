@@ -8,7 +8,7 @@ from blockwire.formats.openai_chat import assistant, calls, dialect, parts
 from blockwire.formats.openai_chat.rules import WIRE
 from blockwire.formats.openai_shapes import ROLES, role_of, split_turn
 from blockwire.formats.rules import Rules
-from blockwire.formats.wire import Run, each, fill, gather, need, take_filled
+from blockwire.formats.wire import Run, each, fill, gather, need, plain_text, take_filled
 from blockwire.model.base import Issuer, Json
 from blockwire.model.blocks import Block, Opaque, Text, ToolResult
 from blockwire.model.messages import Message
@@ -20,10 +20,16 @@ def decode(items: list[Any], issuer: Issuer) -> list[Message]:
 
 def _decode_message(message: Json, issuer: Issuer) -> Message | Run:
     role = need(message, "role", str)
-    if len(message) == 1 and (role == "user" or role == "assistant"):
-        text = message.get("content")
-        if text and type(text) is str:
+    text = message.get("content")
+    if text and type(text) is str:  # the usual messages, which leave nothing over
+        if len(message) == 1 and (role == "user" or role == "assistant"):
             return Message(ROLES[role], (Text(text),))
+        if (
+            len(message) == 2
+            and role == "tool"
+            and (id := take_filled(message, "tool_call_id", str))
+        ):
+            return "user", [ToolResult(id, (Text(text),))]
     spelling: Json = {}
     if role == "assistant":
         return assistant.decode(message, issuer, spelling)
@@ -52,7 +58,9 @@ def encode(messages: Iterable[Message], rules: Rules) -> list[Json]:
     out: list[Json] = []
     encode_result, encode_message = partial(_encode_result, rules), partial(_encode_message, rules)
     for message in messages:
-        if message.role == "assistant":
+        if message.role != "system" and (text := plain_text(message)) is not None:
+            out.append({"role": message.role, "content": text})
+        elif message.role == "assistant":
             out.append(assistant.encode(message, rules))
         else:
             split_turn(out, message, encode_result, encode_message)

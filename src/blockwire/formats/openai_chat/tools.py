@@ -62,6 +62,8 @@ def _decode_legacy_function(function: Json) -> Tool:
 def _decode_search(options: Json) -> WebSearch:
     with inside(options, "user_location") as place, inside(place, "approximate") as approximate:
         location = take_location(approximate)
+        if location and place.get("type") == "approximate":
+            del place["type"]
     size = take(options, "search_context_size", str)
     return WebSearch(location=location, context_size=size, extras=WIRE.rest(options))
 

@@ -6,9 +6,9 @@ from typing import Any
 from blockwire.formats.openai_responses import output, parts
 from blockwire.formats.openai_responses.rules import WIRE
 from blockwire.formats.openai_shapes import ROLES, role_of, split_turn
-from blockwire.formats.wire import Run, each, gather, need, take
+from blockwire.formats.wire import Run, each, gather, need, plain_text, take
 from blockwire.model.base import Issuer, Json
-from blockwire.model.blocks import Block, ToolResult
+from blockwire.model.blocks import Block, Text, ToolResult
 from blockwire.model.messages import Message
 
 _RESULT = "function_call_output"
@@ -20,7 +20,9 @@ def decode(items: list[Any], issuer: Issuer) -> list[Message]:
 
 
 def _decode_item(item: Json, issuer: Issuer) -> Message | Run:
-    kind = item.get("type")
+    kind, role, text = item.get("type"), item.get("role"), item.get("content")
+    if len(item) == 2 and type(text) is str and role == "user":
+        return Message("user", (Text(text),))
     spelling: Json = {}
     if kind in (_RESULT, _CUSTOM_RESULT):
         if item.pop("type") == _CUSTOM_RESULT:
@@ -50,7 +52,9 @@ def encode(messages: Iterable[Message]) -> list[Json]:
         return _encode_result(result, result.call_id in custom_calls)
 
     for message in messages:
-        if message.role == "assistant":
+        if (text := plain_text(message)) is not None:
+            items.append({"role": message.role, "content": text})
+        elif message.role == "assistant":
             made = output.encode_items(message.content)
             for item in made:
                 if item.get("type") == "custom_tool_call":

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from msgspec.structs import replace
 
 from blockwire.formats import openai_shapes as shapes
+from blockwire.formats.joined import cut_at
 from blockwire.formats.openai_responses import parts
 from blockwire.formats.openai_responses.rules import WIRE
 from blockwire.formats.payloads import base64_of, take_base64
@@ -123,21 +124,21 @@ def encode_items(blocks: Iterable[Block], as_reply: bool = False) -> list[Json]:
 
 def _encode_whole_item(block: Block) -> Json | None:
     item: Json
-    if isinstance(block, Text):
+    if type(block) is Text:
         return None
-    if isinstance(block, ToolCall):
+    if type(block) is ToolCall:
         item = {"type": "function_call", "call_id": block.id, "name": block.name}
         if block.extras and WIRE.extras(block).get("type") == "custom_tool_call":
             item.update(type="custom_tool_call", input=shapes.free_text(block))
         else:
             item["arguments"] = block.arguments
-    elif isinstance(block, Reasoning):
+    elif type(block) is Reasoning:
         item = _encode_reasoning(block)
     elif isinstance(block, Image) and not WIRE.hint(block, "part"):
         item = {"type": "image_generation_call", "result": base64_of(block, WIRE)}
         if not WIRE.hint(block, "no_format"):
             item["output_format"] = (block.media_type or "").partition("/")[2].partition("+")[0]
-    elif isinstance(block, Opaque) and block.level == "item":
+    elif type(block) is Opaque and block.level == "item":
         item = block.data
     else:
         return None
@@ -147,19 +148,10 @@ def _encode_whole_item(block: Block) -> Json | None:
 def _encode_reasoning(block: Reasoning) -> Json:
     item: Json = {"type": "reasoning"}
     key = WIRE.hint(block, "key", "summary")
-    if texts := _paragraphs(block):
+    if texts := cut_at(block.text, WIRE.hint(block, "lengths", ()), _BETWEEN):
         item[key] = [{"type": _TEXT_TYPES[key], "text": text} for text in texts]
     if "summary" not in WIRE.extras(block) and not WIRE.hint(block, "no_summary"):
         item.setdefault("summary", [])
     if block.signature is not None:
         item["encrypted_content"] = block.signature
     return item
-
-
-def _paragraphs(block: Reasoning) -> list[str]:
-    """Cut the text where it was joined, unless it has been edited since."""
-    texts, start = [], 0
-    for length in WIRE.hint(block, "lengths", ()):
-        texts.append(block.text[start : start + length])
-        start += length + len(_BETWEEN)
-    return texts if _BETWEEN.join(texts) == block.text else [block.text]
