@@ -1,11 +1,13 @@
 """A model's answer, why it stopped and what it cost."""
 
-from typing import Literal, TypeAlias
+from typing import Literal, TypeAlias, TypeVar
 
 from blockwire.model.base import NO_HINTS, Extras, Hints, Value
 from blockwire.model.blocks import ToolCall
 from blockwire.model.changes import Change
 from blockwire.model.messages import Message
+
+T = TypeVar("T")
 
 Stop: TypeAlias = Literal[
     "end",
@@ -72,3 +74,13 @@ class Reply(Value, frozen=True):
     def tool_calls(self) -> list[ToolCall]:
         """The calls that the caller is asked to run."""
         return self.message.tool_calls
+
+    def parse(self, kind: type[T]) -> T:
+        """Read the answer as a struct, a dataclass, a pydantic model or another JSON type.
+
+        Raises `DecodeError` if it does not fit, or if the reply was cut off or refused.
+        """
+        from blockwire.model.parsing import parse_reply
+
+        parsed: T = parse_reply(self, kind)
+        return parsed

@@ -1,12 +1,13 @@
 """Tools that a model may use, and the shape that its answer must have."""
 
-from typing import TYPE_CHECKING, Any, TypeAlias
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any, Self, TypeAlias, get_origin
 
 from msgspec.structs import force_setattr
 
 from blockwire.model import jsontext
 from blockwire.model.base import NO_HINTS, Cache, Extras, Hints, Json, Value
-from blockwire.model.blocks import Opaque
+from blockwire.model.blocks import Opaque, ToolCall
 from blockwire.model.errors import UsageError
 
 if TYPE_CHECKING:
@@ -44,6 +45,27 @@ class Tool(BaseTool, frozen=True, tag="function"):
 
     def __post_init__(self) -> None:
         _parse_schema(self, "parameters")
+
+    @classmethod
+    def from_function(cls, function: Callable[..., Any], **fields: Any) -> Self:
+        """Describe a function by its signature and its docstring. `fields` replace what is read."""
+        from blockwire.model.functions import describe
+        from blockwire.model.type_schemas import close
+
+        name, description, schema = describe(function)
+        if fields.get("strict"):
+            close(schema)
+        return cls(**{"name": name, "description": description, "parameters": schema, **fields})
+
+    @staticmethod
+    def bind(function: Callable[..., Any], call: ToolCall) -> Callable[[], Any]:
+        """Return `function` ready to run, with a call's arguments checked and built to its types.
+
+        Raises `DecodeError`, whose text tells a model what to mend.
+        """
+        from blockwire.model.functions import bind
+
+        return bind(function, call.args)
 
 
 class Location(Value, frozen=True):
@@ -87,14 +109,33 @@ class ToolChoice(Value, frozen=True):
 
 
 class OutputSchema(Value, frozen=True):
-    """Ask for a JSON answer: one that fits `schema`, or any object if that is None."""
+    """Ask for a JSON answer: one that fits `schema`, or any object if that is None.
+
+    In place of a schema it takes a struct, a dataclass or a pydantic model.
+    """
 
     schema: JsonSchema | None = None
     name: str | None = None
     description: str | None = None
     strict: bool = True
 
+    if TYPE_CHECKING:
+
+        def __init__(
+            self,
+            schema: Json | type | None = None,
+            name: str | None = None,
+            description: str | None = None,
+            strict: bool = True,
+        ) -> None: ...
+
     def __post_init__(self) -> None:
+        kind: Any = self.schema
+        if isinstance(kind, type) or get_origin(kind):
+            from blockwire.model.type_schemas import output_schema
+
+            force_setattr(self, "schema", output_schema(kind, self.strict))
+            force_setattr(self, "name", self.name or kind.__name__)
         _parse_schema(self, "schema")
 
 
