@@ -9,9 +9,7 @@ from tests.support.usage import MAKERS, samples
 
 
 @pytest.mark.parametrize("maker", MAKERS)
-@pytest.mark.parametrize(
-    ("images_only", "most"), [(False, 0.2), (True, 0.1)], ids=["all", "images"]
-)
+@pytest.mark.parametrize(("images_only", "most"), [(False, 0.2), (True, 0.1)], ids=["all", "image"])
 def test_the_median_error_is_small(maker, images_only, most):
     errors = [
         abs(bw.count_tokens(each.request, each.format) / each.tokens - 1)
