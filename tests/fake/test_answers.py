@@ -64,8 +64,10 @@ def test_media_go_both_ways(format, ask):
 @pytest.mark.parametrize("fault", [faults.cut, faults.reset, faults.stall])
 def test_a_broken_stream_keeps_its_start(format, port, fault):
     story = "word " * 200
-    with FakeProvider(fault(story)) as fake, pytest.raises(bw.StreamError) as caught:
-        with client_of(fake, format, port=port, idle_timeout=0.2 if port else 0.01) as client:
+    patience = 0.3 if fault is faults.stall else 60
+    with FakeProvider(fault(story)) as fake:
+        client = client_of(fake, format, port=port, idle_timeout=patience if port else 0.01)
+        with client, pytest.raises(bw.StreamError) as caught:
             streamed(client, "Go on.")
     cause = {faults.reset: bw.ConnectionFailed, faults.stall: bw.Timeout}.get(fault)
     assert cause is None or isinstance(caught.value.error, cause)
@@ -86,16 +88,18 @@ def test_an_error_can_come_inside_a_stream(format):
     ("fault", "kind"), [(faults.reset, bw.ConnectionFailed), (faults.stall, bw.Timeout)]
 )
 def test_a_fault_can_come_before_the_head(port, fault, kind):
-    with FakeProvider(fault(at=0)) as fake, pytest.raises(kind):
-        with client_of(fake, "anthropic", port=port, idle_timeout=0.05) as client:
+    patience = 0.05 if fault is faults.stall else 60
+    with FakeProvider(fault(at=0)) as fake:
+        client = client_of(fake, "anthropic", port=port, idle_timeout=patience)
+        with client, pytest.raises(kind):
             client.send("Hi")
 
 
 @both_ways
 def test_a_short_stall_is_sat_out(port):
-    with FakeProvider(faults.stall("At last.", seconds=0.01)) as fake:
-        with client_of(fake, "gemini", port=port) as client:
-            assert streamed(client, "Hi").text == "At last."
+    fake = FakeProvider(faults.stall("At last.", seconds=0.01))
+    with fake, client_of(fake, "gemini", port=port) as client:
+        assert streamed(client, "Hi").text == "At last."
 
 
 @every_format

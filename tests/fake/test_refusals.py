@@ -1,4 +1,4 @@
-"""What the fake refuses. Bodies are spoiled after encoding, as a faulty encoder would leave them."""
+"""What the fake refuses. Bodies are spoiled after encoding, as by a faulty encoder."""
 
 import base64
 import io

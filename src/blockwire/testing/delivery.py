@@ -30,8 +30,8 @@ class Delivery:
             head.append(chunk[:left])
             tail.append(chunk[left:])
             left = max(left - len(chunk), 0)
-        rest = {"cut": [], "reset": [fault], "stall": [fault, *tail]}[fault.kind]
-        self.steps = [step for step in (*head, *rest) if step]
+        rest: dict[str, list[Step]] = {"cut": [], "reset": [fault], "stall": [fault, *tail]}
+        self.steps = [step for step in head + rest[fault.kind] if step]
 
 
 Respond: TypeAlias = Callable[[str, str, Mapping[str, str], bytes], Delivery]

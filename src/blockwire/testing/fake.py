@@ -20,6 +20,7 @@ from blockwire.codec.errors import encode_error
 from blockwire.codec.stream_encoding import StreamEncoder
 from blockwire.history.tokens import count_tokens
 from blockwire.model import errors, jsontext
+from blockwire.model.blocks import Content
 from blockwire.model.errors import ProviderError, StreamError
 from blockwire.model.messages import Message, assistant
 from blockwire.model.replies import NO_USAGE, Reply, Usage
@@ -187,9 +188,10 @@ class FakeProvider:
             raise errors.InvalidRequest(objection)
 
     def _deliver(self, answer: Answer, outline: Outline, request: Request, tokens: int) -> Delivery:
-        format, broken = outline.format, None
-        if isinstance(answer, StreamError) and request.stream:
-            answer, broken = answer.partial, answer
+        format = outline.format
+        broken = answer if isinstance(answer, StreamError) and request.stream else None
+        if broken:
+            answer = broken.partial
         if isinstance(answer, errors.Error):
             return _failure(answer, format)
         if isinstance(answer, Exception):
@@ -206,7 +208,7 @@ class FakeProvider:
             steps.append(encoder.fail(broken))
         return Delivery(200, {"content-type": encoder.content_type}, steps)
 
-    def _complete(self, answer: Any, outline: Outline, tokens: int) -> Reply:
+    def _complete(self, answer: Content | Message | Reply, outline: Outline, tokens: int) -> Reply:
         """Give an answer what a provider would: an id, the model's name, signatures and usage."""
         if not isinstance(answer, Reply):
             message = answer if isinstance(answer, Message) else assistant(answer)

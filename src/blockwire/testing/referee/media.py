@@ -16,7 +16,7 @@ MB = 1 << 20
 class _Limits(NamedTuple):
     types: str = ".*"
     size: float = inf
-    count: float = inf
+    files: float = inf
     side: float = inf
     pages: float = inf
     checks_label: bool = False
@@ -25,7 +25,7 @@ class _Limits(NamedTuple):
 _WEB_IMAGES = "image/(png|jpeg|gif|webp)"
 _OPENAI_IMAGE = _Limits("image/(png|jpe?g|gif|webp)", 20 * MB, 1500)
 _GOOGLE = {
-    "image": _Limits("image/(png|jpe?g|gif|webp|hei[cf]|avif|bmp)", count=3600),
+    "image": _Limits("image/(png|jpe?g|gif|webp|hei[cf]|avif|bmp)", files=3600),
     "file": _Limits(pages=1000),
 }
 _LIMITS = {
@@ -55,8 +55,8 @@ def objections(outline: Outline) -> Iterator[str]:
         limits = _LIMITS[outline.format].get(part.slot, _Limits("(?!)"))
         if outline.format == "anthropic" and counts["image"] > _CLAUDE_CROWD:
             limits = limits._replace(side=_CLAUDE_CROWD_SIDE)
-        if counts[part.slot] > limits.count:
-            yield f"There are {counts[part.slot]} {part.slot}s, and the most is {limits.count}."
+        if counts[part.slot] > limits.files:
+            yield f"There are {counts[part.slot]} {part.slot}s, and the most is {limits.files}."
         yield from (f"{part.path}: the {part.slot} {fault}." for fault in _faults(part, limits))
     for turn in outline.turns:
         if outline.format == "bedrock":
