@@ -10,7 +10,8 @@ from benchmarks.harness import Row, cpu_seconds, duration
 from blockwire.formats import FORMAT_NAMES
 
 EVENTS = 2000
-WORDS = ["", "The", "keeper", "of", "the", "light", "watched", "a", "storm", "gather", "over", "the", "café", "by", "the", "harbour."]
+SENTENCE = "The keeper of the light watched a storm gather over the café by the harbour."
+WORDS = SENTENCE.split()
 PADDING = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
 ID = "0850765c843cca5300699cc48053e88190bf5bbc9d0c8decd5"
 

@@ -97,7 +97,9 @@ def test_single_bytes_make_no_difference(format):
 
 
 # What providers are recorded sending that their SDKs' types do not have.
-BEYOND_THE_TYPES = re.compile(r"\.reasoning(_content|_details)?: unknown|ToolUseType 'tool_use'")
+BEYOND_THE_TYPES = re.compile(
+    r"\]\.(reasoning(_content|_details)?|status): unknown key|ToolUseType 'tool_use'"
+)
 
 
 def replayed(message, format):

@@ -336,3 +336,16 @@ def test_changes_are_those_of_the_unstreamed_reply():
     events, encoder = events_of(STORIES["anthropic"], "anthropic"), bw.StreamEncoder("openai-chat")
     assert b"".join(map(encoder.feed, events)).endswith(b"[DONE]\n\n")
     assert encoder.changes == bw.encode_reply(bw.collect(events), "openai-chat").changes != []
+
+
+def test_a_call_that_claude_withdraws_is_never_there_to_run():
+    call = {"type": "tool_use", "id": "c1", "name": "pay", "input": {}}
+    cut_off = {"type": "input_json_delta", "partial_json": '{"sum": 10'}
+    chunks = wires.anthropic_stream(ANSWER, (call, cut_off), stop="max_tokens")
+    chunks[-3] = wires.typed("content_block_stop", index=1, incomplete=True)
+    events = events_of(chunks, "anthropic")
+    final = read_stream("anthropic", written(events, "anthropic")).final
+    assert [block.type for block in final.content] == ["text"]
+    assert bw.collect(events).tool_calls == []
+    body = json.loads(bw.encode_reply(bw.collect(events), "anthropic").body)
+    assert body["incomplete_content"] == [block.to_dict() for block in final.incomplete_content]

@@ -118,7 +118,8 @@ def decode_error(
     codes = [fields.get(key) for key in ("code", "type", "status", "__type")]
     words = [code for code in (*codes, named.get("x-amzn-errortype")) if code and type(code) is str]
     if status is None or status < 300:
-        status = next((int(code) for code in codes if re.fullmatch(r"[45]\d\d", str(code))), None)
+        numbers = (int(code) for code in map(str, codes) if re.fullmatch(r"[45]\d\d", code))
+        status = next(numbers, None)
     details = jsontext.to_text(fields.get("details"))
     cause = _classify(status, " ".join(words), f"{message} {details[:_LONGEST_MESSAGE]}")
     should_retry = {"true": True, "false": False}.get(named.get("x-should-retry", ""))

@@ -69,7 +69,7 @@ class StreamDecoder:
         """Return the events that `chunk` completes. After the last good one, `StreamError`."""
         if type(chunk) is not bytes:
             chunk = chunk.encode(errors="surrogatepass") if isinstance(chunk, str) else bytes(chunk)
-        if chunk and self._outcome is None:
+        if self._outcome is None and chunk:
             splitter = self._splitter or self._choose_framing(chunk)
             try:
                 self._read(splitter.feed(chunk))
@@ -144,9 +144,9 @@ class StreamDecoder:
         self._outcome.__cause__ = error
 
     def _drain(self) -> Iterable[Event]:
-        events = list(map(self._restored, self._events)) if self._names else self._events.copy()
+        events = [*map(self._restored, self._events)] if self._names else [*self._events]
         self._events.clear()
-        if type(self._outcome) is not StreamError:
+        if self._outcome is None or isinstance(self._outcome, Reply):
             return events
         if not events:
             raise self._outcome

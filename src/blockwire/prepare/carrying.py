@@ -50,7 +50,8 @@ class Carrier:
         """How many of the waiting blocks came before any text or call."""
 
     def pack(self, draft: Draft) -> None:
-        for slot in live(draft.slots(draft.turns[0])):
+        # In the model's own order, which an earlier pass may have changed to suit the client.
+        for slot in sorted(live(draft.slots(draft.turns[0])), key=lambda slot: slot.place):
             block = slot.block
             is_foreign = block.signature and block.issuer and not draft.can_read(block.issuer)
             if self._text_at is None and isinstance(block, Text | ToolCall):

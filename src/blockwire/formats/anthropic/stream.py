@@ -6,6 +6,7 @@ from msgspec.structs import replace
 
 from blockwire.formats import sse
 from blockwire.formats.anthropic import blocks, reply
+from blockwire.formats.anthropic.rules import WIRE
 from blockwire.formats.streaming import (
     NO_HEAD,
     Growing,
@@ -50,7 +51,7 @@ class _Open:
         else:
             update_present(self.wire, delta)
 
-    def end(self, issuer: Issuer) -> None:
+    def end(self, issuer: Issuer, is_withdrawn: bool = False) -> None:
         so_far = self.growing.so_far()
         if isinstance(so_far, Text | Reasoning) and self.key in self.wire:
             self.wire[self.key] = so_far.text
@@ -59,7 +60,20 @@ class _Open:
         block = blocks.decode_block(self.wire, issuer)
         if isinstance(so_far, ToolCall) and so_far.arguments:  # which may have been cut off
             block = replace(block, arguments=so_far.arguments)
+        if is_withdrawn:
+            block = replace(block, hints=WIRE.hints({"withdrawn": True}))
         self.growing.end(block)
+
+    def as_incomplete(self) -> Json:
+        """Return an ended block as an unstreamed reply lists it in `incomplete_content`."""
+        block = self.growing.block
+        item = blocks.encode_block(block)
+        if "input" in item:
+            text = block.arguments if isinstance(block, ToolCall) else "".join(self.input)
+            del item["input"]
+            item.update(tool_use_id=item.pop("id"), partial_json=text)
+        item.pop("signature", None)
+        return {**item, "type": f"incomplete_{item['type']}"}
 
 
 class StreamReader(Reader):
@@ -78,10 +92,13 @@ class StreamReader(Reader):
                 open.note(delta)
         elif kind == "content_block_start":
             self.begin(NO_HEAD)
+            self._message.pop("incomplete_content", None)  # another model has taken over
             self._open[data["index"]] = _Open(data["content_block"], self)
         elif kind == "content_block_stop":
-            if data["index"] in self._open:
-                self._open.pop(data["index"]).end(self.issuer)
+            if ended := self._open.pop(data["index"], None):
+                ended.end(self.issuer, bool(data.get("incomplete")))
+                if data.get("incomplete"):
+                    self._message["incomplete_content"] = [ended.as_incomplete()]
         elif kind == "message_start":
             self._message = {"content": [], **data["message"]}
             head = reply.decode(jsontext.read(self._message), self.issuer)
@@ -102,7 +119,8 @@ class StreamReader(Reader):
         for open in self._open.values():
             open.end(self.issuer)
         ending = reply.decode({**self._message, "content": []}, self.issuer)
-        return with_content(ending, self.blocks.finish(), reply.STOPS)
+        kept = (block for block in self.blocks.finish() if not WIRE.hint(block, "withdrawn"))
+        return with_content(ending, tuple(kept), reply.STOPS)
 
 
 def _event(kind: str, **fields: Any) -> bytes:
@@ -141,11 +159,16 @@ class StreamWriter(Writer):
         ]
         if isinstance(block, Reasoning) and block.signature:
             deltas.append({"type": "signature_delta", "signature": block.signature})
-        return b"".join(map(self._delta, deltas)) + _event("content_block_stop", index=self._index)
+        return b"".join(map(self._delta, deltas)) + self._stop(block)
+
+    def _stop(self, block: Block) -> bytes:
+        if not WIRE.hint(block, "withdrawn"):
+            return _event("content_block_stop", index=self._index)
+        self._index -= 1  # the next block takes its place
+        return _event("content_block_stop", index=self._index + 1, incomplete=True)
 
     def whole(self, block: Block) -> bytes:
-        start = self._start(blocks.encode_block(block))
-        return start + _event("content_block_stop", index=self._index)
+        return self._start(blocks.encode_block(block)) + self._stop(block)
 
     def finish(self, finished: Reply) -> bytes:
         body = reply.encode(finished)

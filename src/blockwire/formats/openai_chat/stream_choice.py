@@ -43,8 +43,8 @@ class Choice:
     def read(self, wire: Json) -> bool:
         """Take a chunk's choice, and return whether it has finished."""
         # A server that does not stream sends its whole message.
-        delta = wire["delta"] if "delta" in wire else wire.get("message")
-        for key in delta or ():
+        delta = (wire["delta"] if "delta" in wire else wire.get("message")) or {}
+        for key in delta:
             value = delta[key]
             if not value:
                 continue
