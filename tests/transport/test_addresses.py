@@ -154,6 +154,16 @@ def test_google_credentials_are_found_and_refreshed_once(serve, connect, monkeyp
     assert server.seen[0].path.startswith("/v1beta1/projects/found/locations/global/")
 
 
+def test_each_model_on_vertex_prefers_its_makers_variables(capture, monkeypatch):
+    monkeypatch.setenv("GOOGLE_CLOUD_PROJECT", "p")
+    monkeypatch.setenv("GOOGLE_CLOUD_LOCATION", "europe-west4")
+    monkeypatch.setenv("CLOUD_ML_REGION", "us-east5")
+    for model, region in (("gemini-3.8-flash", "europe-west4"), ("claude-haiku-4-5", "us-east5")):
+        url = capture(f"vertex/{model}", credentials=lambda: "token").url
+        assert url.host == f"{region}-aiplatform.googleapis.com"
+        assert f"/projects/p/locations/{region}/" in url.path
+
+
 def test_a_vertex_api_key_needs_no_project(capture):
     request = capture("vertex/m", api_key=KEY)
     assert request.url.path == "/v1beta1/publishers/google/models/m:generateContent"

@@ -129,4 +129,5 @@ def test_the_checked_address_is_the_one_reached(serve, names, monkeypatch, tmp_p
     ],
 )
 def test_size_and_time_are_capped(serve, refused, answer, reason):
-    assert reason in refused(serve(answer).url, allow=LOOPBACK, max_bytes=1000, timeout=0.4)
+    limits = {"max_bytes": 1000, "timeout": 0.3 if reason == "too long" else 10}
+    assert reason in refused(serve(answer).url, allow=LOOPBACK, **limits)

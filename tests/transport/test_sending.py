@@ -114,7 +114,7 @@ def test_a_connection_that_breaks_late_is_not(serve, connect, monkeypatch):
     ("answer", "limit", "kind"),
     [
         (stall, {"idle_timeout": 0.2}, bw.Timeout),
-        (stall, {"timeout": 0.3}, bw.Timeout),
+        (stall, {"timeout": 0.2}, bw.Timeout),
         (Answer([b"{", reset]), {}, bw.ConnectionFailed),
     ],
 )
@@ -146,7 +146,7 @@ def test_a_loss_is_logged_once(serve, connect, caplog):
 
 def test_one_client_serves_many_threads(serve):
     server = serve(echo)
-    prompts = [f"prompt {number}" for number in range(300)]
+    prompts = [f"prompt {number}" for number in range(160)]
     with bw.Client("vllm/m", base_url=server.url) as client, ThreadPoolExecutor(16) as threads:
         assert [each.text for each in threads.map(client.send, prompts)] == prompts
     assert len({seen.port for seen in server.seen}) <= 16

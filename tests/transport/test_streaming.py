@@ -7,16 +7,15 @@ import time
 import pytest
 
 import blockwire as bw
+from blockwire.formats import FORMAT_NAMES
 from tests.transport.server import Answer, frames, refusal, reset, stall
-
-FORMATS = ["openai-chat", "openai-responses", "anthropic", "gemini"]
 
 
 def texts(events):
     return [event.text for event in events if isinstance(event, bw.TextDelta)]
 
 
-@pytest.mark.parametrize("format", FORMATS)
+@pytest.mark.parametrize("format", FORMAT_NAMES)
 def test_events_add_up_to_the_reply(serve, connect, format):
     server = serve(Answer(frames(format)))
     request = bw.Request("Hi", model="m", stream=False)
@@ -60,7 +59,7 @@ def test_a_finished_stream_keeps_its_connection(serve, connect_each):
 def test_a_broken_stream_raises_with_its_partial_reply(serve, connect_each, fault, cause):
     was_read = threading.Event()
     server = serve(Answer([*frames()[:2], lambda _: was_read.wait(), fault]))
-    with connect_each(server, idle_timeout=0.3).stream("Hi") as stream:
+    with connect_each(server, idle_timeout=0.3 if fault is stall else 10).stream("Hi") as stream:
         next(event for event in stream if isinstance(event, bw.TextDelta))
         was_read.set()
         with pytest.raises(bw.StreamError) as caught:

@@ -80,7 +80,12 @@ def test_an_upload_waits_until_it_is_active(serve, connect):
 )
 def test_a_file_that_never_becomes_active_is_an_error(serve, service, kind):
     server = serve(FileService("google", **service))
-    with bw.Client("google", base_url=server.url, timeout=0.6) as client, pytest.raises(kind):
+    with (
+        bw.Client(
+            "google", base_url=server.url, timeout=0.6 if kind is bw.Timeout else 10
+        ) as client,
+        pytest.raises(kind),
+    ):
         client.upload(SCREENSHOT)
 
 

@@ -33,6 +33,8 @@ class Provider(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     """The platform, where it has paths and credentials of its own."""
     region_env: tuple[str, ...] = ()
     project_env: tuple[str, ...] = ()
+    format_env: dict[str, tuple[str, ...]] = {}
+    """Those of the variables above that a format reads before the others."""
 
     key_env: tuple[str, ...] = ()
     key_header: str = "authorization"

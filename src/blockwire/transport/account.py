@@ -2,7 +2,7 @@
 
 import threading
 from typing import Any
-from urllib.parse import SplitResult
+from urllib.parse import SplitResult, quote
 
 from blockwire.model.errors import UsageError
 from blockwire.prepare.target import Destination
@@ -32,12 +32,12 @@ class Account:
         self._provider, self._credentials = provider, credentials
         is_compatible = destination.provider is None and bool(base_url)
         self._cloud = None if is_compatible else provider.cloud
-        self._region = region or from_env(provider.region_env)
-        self._project = project or from_env(provider.project_env)
+        self._region = region or self._setting(provider.region_env)
+        self._project = project or self._setting(provider.project_env)
         self._api_version = api_version or from_env(("OPENAI_API_VERSION",))
 
         # Whoever set a URL in the environment also set the key that is beside it.
-        beside_key = from_env(provider.url_env)
+        beside_key = self._setting(provider.url_env)
         url = str(base_url or beside_key or provider.url or "")
         self._base = parse_base(url, provider) if url else None
         self._is_home = self._base is None or is_providers(provider, self._base)
@@ -56,6 +56,10 @@ class Account:
         if self._cloud in ("bedrock", "vertex"):
             return (yield from work(self._settle))
         return self._settle()
+
+    def _setting(self, names: tuple[str, ...]) -> str | None:
+        preferred = self._provider.format_env.get(self._format, ())
+        return from_env(tuple(sorted(names, key=lambda name: name not in preferred)))
 
     def _env_headers(self) -> dict[str, str]:
         names = self._provider.header_env if self._trusts_env else {}
@@ -116,7 +120,7 @@ class Account:
         region = self._region or ("global" if self._cloud == "vertex" else None)
         if self._cloud == "vertex" and (self._project or provider.key_header not in auth.headers):
             project = self._need(self._project, "project", provider.project_env)
-            scope = project, region or ""
+            scope = quote(project, ":"), quote(region or "", "")
         if base is None and self._cloud in ("bedrock", "vertex"):
             region = self._need(region, "region", provider.region_env)
             base = parse_base(regional_url(self._cloud, region), provider)

@@ -1,6 +1,6 @@
 """The asyncio client."""
 
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any, Self, Unpack
 
 from blockwire.model.blocks import Media, MediaBlock
 from blockwire.model.replies import Reply
@@ -13,7 +13,7 @@ from blockwire.transport.http import AsyncBackend
 from blockwire.transport.streams import AsyncStream
 
 if TYPE_CHECKING:
-    from blockwire.transport.files.upload import Progress, Uploadable
+    from blockwire.transport.files.upload import Uploadable, UploadOptions
 
 _KINDS = ("httpx.AsyncClient", "httpx2.AsyncClient", "aiohttp.ClientSession")
 
@@ -36,16 +36,10 @@ class AsyncClient(BaseClient):
         return await run(self._count_tokens(prompt, fields), self._backend)
 
     async def upload(
-        self,
-        file: "Uploadable",
-        media_type: str | None = None,
-        *,
-        name: str | None = None,
-        expires_in: int | None = None,
-        progress: "Progress | None" = None,
+        self, file: "Uploadable", media_type: str | None = None, **options: "Unpack[UploadOptions]"
     ) -> MediaBlock:
         """See `Client.upload`. `progress` is called on the event loop."""
-        return await run(self._upload(file, media_type, name, expires_in, progress), self._backend)
+        return await run(self._upload(file, media_type=media_type, **options), self._backend)
 
     async def list_files(self) -> list[MediaBlock]:
         """See `Client.list_files`."""

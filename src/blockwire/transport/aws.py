@@ -10,10 +10,10 @@ from blockwire.transport.flow import Flow, work
 from blockwire.transport.http import Call
 
 try:
-    from botocore.auth import SigV4Auth  # type: ignore[import-untyped]
-    from botocore.awsrequest import AWSRequest  # type: ignore[import-untyped]
-    from botocore.exceptions import BotoCoreError, ClientError  # type: ignore[import-untyped]
-    from botocore.session import Session  # type: ignore[import-untyped]
+    from botocore.auth import SigV4Auth
+    from botocore.awsrequest import AWSRequest
+    from botocore.exceptions import BotoCoreError, ClientError
+    from botocore.session import Session
 except ImportError:
     raise MissingExtra("aws", "sign requests to Bedrock") from None
 

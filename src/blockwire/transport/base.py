@@ -29,7 +29,7 @@ from blockwire.transport.turn import Turn
 
 if TYPE_CHECKING:
     from blockwire.transport.fetching import Fetch
-    from blockwire.transport.files.upload import Files, Progress, Uploadable
+    from blockwire.transport.files.upload import Files, Uploadable
 
 _POLL_SECONDS = 1
 _MOST_LOGGED = 10_000
@@ -76,7 +76,9 @@ class BaseClient:
         )
         self._headers = {"user-agent": "blockwire"} | self._account.headers | checked(headers or {})
         self._limits = Limits(max_retries, connect_timeout, idle_timeout, timeout)
-        self._media = Resolver(_fetch_limits(fetch_urls), self._threshold(auto_upload), self._store)
+        self._media = Resolver(
+            _fetch_limits(fetch_urls), self._threshold(auto_upload), self._upload
+        )
         self._new_span = _span_maker(trace, destination, trace_content) if trace else None
         self._logged: set[Change] = set()
         self._use(http)
@@ -167,23 +169,14 @@ class BaseClient:
         return (yield from count_tokens(operation, encoded, cloud))
 
     def _upload(
-        self,
-        file: "Uploadable",
-        media_type: str | None = None,
-        name: str | None = None,
-        expires_in: int | None = None,
-        progress: "Progress | None" = None,
-        operation: Operation | None = None,
+        self, file: "Uploadable", operation: Operation | None = None, **options: Any
     ) -> Flow[MediaBlock]:
-        from blockwire.transport.files.upload import Upload, describe
+        from blockwire.transport.files.upload import describe
 
         files = yield from self._files(operation)
-        content, media_type, name = yield from work(partial(describe, file, media_type, name))
-        media_type = self._destination.rules.type_spellings.get(media_type, media_type)
-        return (yield from files.upload(Upload(content, media_type, name, expires_in, progress)))
-
-    def _store(self, operation: Operation, block: MediaBlock) -> Flow[MediaBlock]:
-        return self._upload(block, operation=operation)
+        spellings = self._destination.rules.type_spellings
+        upload = yield from work(partial(describe, file, spellings, **options))
+        return (yield from files.upload(upload))
 
     def _list_files(self) -> Flow[list[MediaBlock]]:
         return (yield from (yield from self._files()).list_all())

@@ -1,7 +1,7 @@
 """The synchronous client."""
 
 import threading
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any, Self, Unpack
 
 from blockwire.model.blocks import Media, MediaBlock
 from blockwire.model.replies import Reply
@@ -14,7 +14,7 @@ from blockwire.transport.http import Backend
 from blockwire.transport.streams import Stream
 
 if TYPE_CHECKING:
-    from blockwire.transport.files.upload import Progress, Uploadable
+    from blockwire.transport.files.upload import Uploadable, UploadOptions
 
 
 class Client(BaseClient):
@@ -37,16 +37,13 @@ class Client(BaseClient):
         return self._run(self._count_tokens(prompt, fields))
 
     def upload(
-        self,
-        file: "Uploadable",
-        media_type: str | None = None,
-        *,
-        name: str | None = None,
-        expires_in: int | None = None,
-        progress: "Progress | None" = None,
+        self, file: "Uploadable", media_type: str | None = None, **options: "Unpack[UploadOptions]"
     ) -> MediaBlock:
-        """Upload a path, bytes or a medium, and return a block whose source is a `FileId`."""
-        return self._run(self._upload(file, media_type, name, expires_in, progress))
+        """Upload a path, bytes or a medium, and return a block whose source is a `FileId`.
+
+        The options are `name`, `expires_in` (seconds) and `progress(sent, size)`.
+        """
+        return self._run(self._upload(file, media_type=media_type, **options))
 
     def list_files(self) -> list[MediaBlock]:
         """List the account's uploads."""

@@ -74,9 +74,7 @@ class Endpoint:
         self.origin = f"{base.scheme}://{base.netloc}"
         self._path = _PASTED_ENDPOINT.sub("", base.path.rstrip("/"))
         self._query = base.query
-        self._scope = (
-            VERTEX_SCOPE.format(project=quote(scope[0], ":"), region=scope[1]) if scope else ""
-        )
+        self._scope = VERTEX_SCOPE.format(project=scope[0], region=scope[1]) if scope else ""
         # OpenAI's SDK adds no version to a base URL. Azure's and the other makers' do.
         self._is_whole = format.startswith("openai") and not is_azure
         self._is_dated = False

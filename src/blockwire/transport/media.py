@@ -25,7 +25,7 @@ if TYPE_CHECKING:
 
 Placed: TypeAlias = dict[str, MediaBlock]
 """Media by their paths in a request."""
-Uploader: TypeAlias = Callable[[Operation, MediaBlock], Flow[MediaBlock]]
+Uploader: TypeAlias = Callable[[MediaBlock, Operation], Flow[MediaBlock]]
 
 _FETCHED_BYTES = 64 << 20
 _EXPIRY_MARGIN = timedelta(minutes=10)
@@ -138,7 +138,7 @@ class Resolver:
         try:
             source = self._uploads.get(digest)
             if source is None or _is_expiring(source):
-                uploaded = yield from self._upload(operation, block)
+                uploaded = yield from self._upload(block, operation)
                 source = self._uploads[digest] = cast(FileId, uploaded.source)
             return source
         finally:

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import TypeAlias
+from typing import Any, TypeAlias, TypedDict
 from urllib.parse import quote
 
 from blockwire.model import mime
@@ -24,6 +24,13 @@ Progress: TypeAlias = Callable[[int, int], None]
 """Told the bytes that have been sent, and the file's size."""
 
 _HEAD = 1 << 20  # enough to know a file by
+
+
+class UploadOptions(TypedDict, total=False):
+    name: str | None
+    expires_in: int | None
+    """Seconds after which the provider deletes the file."""
+    progress: Progress | None
 
 
 @dataclass(frozen=True, repr=False)
@@ -68,8 +75,14 @@ class Upload:
             self.progress(max(0, min(sent, self.content.size)), self.content.size)
 
 
-def describe(file: Uploadable, media_type: str | None, name: str | None) -> tuple[Span, str, str]:
-    """Return a file's content, type and name, having read only its start."""
+def describe(
+    file: Uploadable,
+    spellings: dict[str, str],
+    media_type: str | None = None,
+    name: str | None = None,
+    **options: Any,
+) -> Upload:
+    """Find a file's size, type and name, reading only its start."""
     if isinstance(file, Media):
         if file.data is None:
             raise UsageError(f"Only a medium that holds its bytes can be uploaded, not {file!r}.")
@@ -86,7 +99,8 @@ def describe(file: Uploadable, media_type: str | None, name: str | None) -> tupl
     media_type = settle(sniff(head), mime.stated(media_type) or mime.from_name(name or ""))
     if media_type is None:
         raise UsageError(f"{name or 'The data'} is of no known type. Pass its `media_type`.")
-    return content, media_type, name or f"file.{mime.extension(media_type) or 'bin'}"
+    name = name or f"file.{mime.extension(media_type) or 'bin'}"
+    return Upload(content, spellings.get(media_type, media_type), name, **options)
 
 
 def _on_disk(path: Path) -> Span:
