@@ -55,7 +55,7 @@ def test_the_order_of_a_schemas_properties_survives_a_database():
         ('{"version":2,"kind":"history","messages":[]}', "$.version"),
         ('{"version":1,"kind":"poem"}', "$.kind"),
         ('{"version":1,"kind":"history","messages":[{"role":"tool"}]}', "$.messages[0].role"),
-        ('{"version":1,"kind":"block","type":"text","text":"a","colour":1}', "$"),
+        ('{"version":1,"kind":"block","type":"text","text":1,"colour":1}', "$.text"),
         ('{"version":1,"kind":"source","type":"inline","data":"!"}', "$.data"),
     ],
 )

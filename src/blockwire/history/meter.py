@@ -1,12 +1,11 @@
 """The tokens of one text, block or tool under a tariff."""
 
-import string
 from collections.abc import Callable
 from math import ceil
 from typing import Any, TypeAlias
 
 from blockwire.history.tariffs import Tariff
-from blockwire.media.probe import probe
+from blockwire.media.probe import count_symbols, probe
 from blockwire.media.text import decode_text
 from blockwire.model import jsontext, mime
 from blockwire.model.base import Issuer
@@ -14,11 +13,11 @@ from blockwire.model.binary import decode_base64
 from blockwire.model.blocks import Audio, Image, Media, Opaque, Reasoning, Text, ToolCall, Video
 from blockwire.model.errors import DecodeError
 from blockwire.model.sniff import sniff
+from blockwire.model.sources import Stored
 from blockwire.model.tools import AnyTool, Tool
 
 Counter: TypeAlias = Callable[[str], int]
 
-_LETTERS = f"{string.ascii_lowercase} ".encode() + bytes(range(128, 256))
 _PAYLOAD = 1000
 """A string with no space in this many characters is not prose."""
 
@@ -37,8 +36,10 @@ class Meter:
 
     def _estimate(self, text: str) -> float:
         data = text.encode("utf-8", "replace")
-        symbols = len(data.translate(None, _LETTERS))
-        return (len(data) - symbols) * self.rates.letter + symbols * self.rates.symbol
+        return self._by_bytes(len(data), count_symbols(data))
+
+    def _by_bytes(self, size: int, symbols: int) -> float:
+        return (size - symbols) * self.rates.letter + symbols * self.rates.symbol
 
     def block(self, block: Any, is_current: bool) -> float:
         """A result's content is not included. `is_current` marks the turn still being answered."""
@@ -79,6 +80,9 @@ class Meter:
             rate = tariff.audio_second if isinstance(block, Audio) else tariff.video_second
             return (facts.seconds or guess) * rate
         media_type = mime.stated(block.media_type) or (sniff(data) if data else None)
+        stored = block.source if type(block.source) is Stored else None
+        if stored and stored.symbols is not None:
+            return self._by_bytes(size or 0, stored.symbols)
         if media_type is None or mime.is_text(media_type):
             if data and (text := decode_text(data, block.media_type)) is not None:
                 return self.text(text)

@@ -10,8 +10,9 @@ import msgspec
 from msgspec import Struct
 from msgspec.structs import force_setattr, replace
 
+from blockwire.history import newer
 from blockwire.model import jsontext
-from blockwire.model.base import Cache, Issuer
+from blockwire.model.base import Cache, Issuer, Json
 from blockwire.model.blocks import Block, Citation
 from blockwire.model.changes import Change, Problem
 from blockwire.model.errors import DecodeError, UsageError
@@ -22,6 +23,7 @@ from blockwire.model.sources import Source
 from blockwire.model.tools import AnyTool, Location, OutputSchema, Tool, ToolChoice
 
 VERSION = 1
+"""A minor version, such as 1.1, only adds optional fields, which earlier readers keep."""
 
 
 class History(Struct, forbid_unknown_fields=True):
@@ -50,6 +52,8 @@ KINDS: dict[str, Any] = {
     "cache": Cache,
     "issuer": Issuer,
 }
+_WITH_HINTS = ("block", "message", "request", "reply", "tool")
+_ROW = b'{"version":1,"kind":"message",'
 _SCHEMA_FIELDS: dict[type, str] = {Tool: "parameters", OutputSchema: "schema"}
 _PLACE = re.compile(r"(.*?)(?: - at (?:`key` in )?`(\$.*)`)?", re.DOTALL)
 
@@ -60,12 +64,19 @@ def dumps(value: Any) -> bytes:
         if isinstance(value, cls):
             fields = jsontext.serialize(_with_ordered_schemas(value))
             envelope = b'{"version":%d,"kind":"%b"' % (VERSION, kind.encode())
-            return envelope + (b"}" if fields == b"{}" else b"," + fields[1:])
+            return _whole(envelope + (b"}" if fields == b"{}" else b"," + fields[1:]), cls)
     is_many = isinstance(value, Iterable) and not isinstance(value, str | bytes | dict)
     messages = list(value) if is_many else [value]
     if not set(map(type, messages)) <= {Message}:
         raise UsageError("Expected a list of messages or a blockwire value")
-    return jsontext.serialize(History(1, "history", messages))
+    return _whole(jsontext.serialize(History(1, "history", messages)), History)
+
+
+def _whole(saved: bytes, type: Any) -> bytes:
+    if not newer.are_in(saved):
+        return saved
+    newer.put_back(data := jsontext.parse(saved), type)
+    return jsontext.serialize(data)
 
 
 def _with_ordered_schemas(value: Any) -> Any:
@@ -82,26 +93,76 @@ def _with_ordered_schemas(value: Any) -> Any:
 
 
 @cache
-def _history_decoder() -> msgspec.json.Decoder[History]:
-    return msgspec.json.Decoder(History)
+def _decoder(type: Any) -> msgspec.json.Decoder[Any]:
+    return msgspec.json.Decoder(type)
 
 
 def loads(saved: bytes | str | dict[str, Any]) -> Any:
     """Load what `dumps` saved: a list of messages, or the value that it was given."""
     if isinstance(saved, bytes | str):
         with suppress(ValueError, RecursionError):  # the general way below says what is wrong
-            return _history_decoder().decode(saved).messages
+            if isinstance(saved, bytes) and saved.startswith(_ROW):
+                return _decoder(Message).decode(b"{" + saved[len(_ROW) :])
+            return _decoder(History).decode(saved).messages
     data = jsontext.read(saved)
     if not isinstance(data, dict) or "version" not in data:
         raise DecodeError("Expected an object with a `version`, as `dumps` writes")
-    return load_as(data, data.get("kind"))
+    try:
+        return load_as(data, data.get("kind"))
+    except DecodeError:
+        return load_as(_without_newer(data), data.get("kind"))
+
+
+def load_lines(lines: bytes | str | Iterable[Any]) -> list[Message]:
+    """Load messages that were saved one at a time: JSON Lines, an open file, or database rows."""
+    if isinstance(lines, bytes | str):  # not splitlines(), which also splits text at U+2028
+        lines = lines.split(b"\n") if isinstance(lines, bytes) else lines.split("\n")
+    if not isinstance(lines, Iterable):
+        raise UsageError("Expected JSON Lines, an open file or rows. Read or open a path first.")
+    messages: list[Message] = []
+    for index, line in enumerate(lines):
+        if isinstance(line, bytes | str) and not line.strip():
+            continue
+        try:
+            value = loads(line)
+            if not isinstance(value, Message | list):
+                raise DecodeError("Expected a message or a history", "$.kind")
+        except DecodeError as error:
+            raise DecodeError(f"Line {index + 1}: {error.reason}", error.path) from None
+        messages += value if isinstance(value, list) else [value]
+    return messages
+
+
+def _without_newer(data: Json) -> Json:
+    """Make what a later minor version wrote into what this one would have."""
+    version, kind = data["version"], data.get("kind")
+    is_minor = type(version) is float and VERSION < version < VERSION + 1
+    if not (is_minor or version == VERSION) or kind not in ("history", *KINDS):
+        return data
+    outer = {"version": version} if is_minor else {}
+    value = {key: each for key, each in data.items() if key not in ("version", "kind")}
+    if kind == "history":
+        messages = value.pop("messages", None)
+        outer, value = outer | value, {"messages": messages}
+        holder = messages[0] if messages and isinstance(messages, list) else None
+    else:
+        holder = value if kind in _WITH_HINTS else None
+    try:
+        newer.set_aside(value, History if kind == "history" else KINDS[kind])
+    except RecursionError:
+        raise DecodeError(jsontext.TOO_DEEP) from None
+    if outer and (holder is not None or outer.keys() != {"version"}):
+        newer.keep(holder, {"fields": outer})
+    return {"version": VERSION, "kind": kind, **value}
 
 
 def load_as(data: Any, kind: Any) -> Any:
-    """Build a value from parsed JSON, which may or may not have the saved form's two keys."""
+    """Strictly build a value from parsed JSON, which may or may not have the saved form's two keys."""
     if isinstance(data, dict) and (version := data.get("version", VERSION)) != VERSION:
         reason = (
-            "is newer than this blockwire: upgrade it" if type(version) is int else "is unknown"
+            "is newer than this blockwire: upgrade it"
+            if type(version) in (int, float)
+            else "is unknown"
         )
         raise DecodeError(f"The format version {reason}", "$.version")
     if kind == "history":

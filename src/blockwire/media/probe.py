@@ -1,8 +1,9 @@
 """What a medium measures, and whether it is whole, read from its headers with the core install."""
 
 import io
+import string
 from functools import cache
-from typing import Any, BinaryIO, Literal, TypeAlias
+from typing import Any, BinaryIO
 
 from msgspec import Struct
 
@@ -12,8 +13,7 @@ from blockwire.media.memo import Memo
 from blockwire.model import mime
 from blockwire.model.blocks import Audio, Media
 from blockwire.model.sniff import ALWAYS_SIGNED, sniff
-
-Fault: TypeAlias = Literal["empty", "truncated", "unreadable", "encrypted"]
+from blockwire.model.sources import Fault, Inline, Stored
 
 FAULT_WORDS: dict[Fault, str] = {
     "empty": "is empty",
@@ -23,6 +23,7 @@ FAULT_WORDS: dict[Fault, str] = {
 }
 
 _ALWAYS_MEASURED = ("image/png", "image/jpeg", "image/gif", "image/webp")
+_LETTERS = f"{string.ascii_lowercase} ".encode() + bytes(range(128, 256))
 _OFFICE_LOCK = "EncryptedPackage".encode("utf-16-le")
 
 
@@ -47,7 +48,9 @@ class Findings(Struct, frozen=True):
 
 
 def probe(block: Media) -> Facts:
-    """Measure a medium. Nothing is known of one whose bytes are elsewhere."""
+    """Measure a medium. Nothing is known of a URL or an upload."""
+    if type(source := block.source) is Stored:
+        return Facts(source.width, source.height, source.pages, source.seconds)
     if (data := block.data) is None:
         return UNKNOWN
     if type(block) is Audio and mime.stated(block.media_type) == "audio/pcm":
@@ -55,6 +58,18 @@ def probe(block: Media) -> Facts:
         per_second = 2 * (block.sample_rate or rate or 0) * (block.channels or channels)
         return Facts(seconds=len(data) / per_second) if per_second else UNKNOWN
     return examine(data).facts
+
+
+def size_of(block: Media) -> int:
+    """The bytes that a medium adds to a request, before base64."""
+    if type(source := block.source) is Inline:
+        return len(source.data)
+    return source.size or 0 if type(source) is Stored else 0
+
+
+def count_symbols(text: bytes) -> int:
+    """Count the digits, capitals, marks and line breaks, which cost more tokens than words."""
+    return len(text.translate(None, _LETTERS))
 
 
 def fault_of(findings: Findings, media_type: str | None) -> Fault | None:

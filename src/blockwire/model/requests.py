@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any, Literal, TypeAlias
 
 from msgspec.structs import force_setattr, replace
 
-from blockwire.model.base import NO_HINTS, Extras, Hints, Json, Value
+from blockwire.model.base import NO_HINTS, Cache, Extras, Hints, Json, Value
 from blockwire.model.blocks import Content
 from blockwire.model.errors import UsageError
 from blockwire.model.messages import Message, user
@@ -52,6 +52,7 @@ class Request(Value, frozen=True):
 
     `options` (body keys) and `headers` are keyed by provider and go only there.
     `store` asks the provider to keep the conversation.
+    `cache` (True, or a lifetime such as "1h") places cache marks for targets that need them.
     """
 
     messages: Many[Message]
@@ -69,6 +70,7 @@ class Request(Value, frozen=True):
     store: bool = False
     options: dict[str, Json] | None = None
     headers: dict[str, dict[str, str]] | None = None
+    cache: Cache | None = None
     extras: Extras | None = None
     hints: Hints = NO_HINTS
 
@@ -88,6 +90,9 @@ class Request(Value, frozen=True):
         reasoning: Any = self.reasoning
         if reasoning is not None and not isinstance(reasoning, Thinking):
             force_setattr(self, "reasoning", _as_thinking(reasoning))
+        cache: Any = self.cache
+        if cache is not None and not isinstance(cache, Cache):
+            force_setattr(self, "cache", _as_cache(cache))
 
 
 Prompt: TypeAlias = Request | Message | Iterable[Message] | Content
@@ -112,6 +117,14 @@ def _as_messages(prompt: Any) -> tuple[Message, ...]:
     if not any(isinstance(item, Message) for item in items):
         return (user(items),)
     return tuple(item if isinstance(item, Message) else user(item) for item in items)
+
+
+def _as_cache(value: Any) -> Cache | None:
+    if isinstance(value, bool):
+        return Cache() if value else None
+    if isinstance(value, str):
+        return Cache(value)
+    raise UsageError('Expected `cache` to be True, a lifetime such as "1h" or a Cache')
 
 
 def _as_thinking(value: Any) -> Thinking:

@@ -4,7 +4,7 @@ from blockwire.media.probe import Findings
 from blockwire.model.blocks import Audio, Image, Media, Text
 from blockwire.model.mime import matches
 from blockwire.model.requests import Request
-from blockwire.model.sources import Stored
+from blockwire.model.sources import Inline, Stored
 from blockwire.prepare.draft import Draft, Slot, live
 from blockwire.prepare.media import labels, totals
 from blockwire.prepare.media.allowance import Allowances, is_own, is_settled
@@ -20,9 +20,12 @@ def fit_media(draft: Draft, request: Request | None) -> None:
     allowances = Allowances(draft)
     images: list[tuple[Slot, Findings | None]] = []
     for slot in live(draft.media):
-        if isinstance(slot.block.source, Stored):
-            message = "The bytes are in a media store. Load them before encoding."
+        source = slot.block.source
+        if type(source) is Stored and not draft.report.checking:
+            message = "The bytes are in a media store. Give the client `store=`, or use `inline`."
             draft.report.fail(draft.path(slot), "stored", message)
+        elif type(source) is Stored and source.is_text:
+            draft.swap(slot, Text(labels.UNREAD, cache=slot.block.cache))
         elif not is_settled(draft, slot.block):
             findings = labels.label(draft, slot)
             if labels.send_as_text(draft, slot):
@@ -45,6 +48,15 @@ def fit_media(draft: Draft, request: Request | None) -> None:
         totals.limit_counts(draft)
     if request:
         totals.limit_sizes(draft, request, allowances)
+    if draft.report.checking:
+        _stand_in_for_stored(draft)
+
+
+def _stand_in_for_stored(draft: Draft) -> None:
+    """The passes that follow see a stored medium as it will be sent: inline."""
+    for slot in draft.media:
+        if type(slot.block) is not Text and type(slot.block.source) is Stored:
+            draft.edit(slot, source=Inline(b""))
 
 
 def _fit(draft: Draft, slot: Slot, findings: Findings | None, allowances: Allowances) -> None:

@@ -13,6 +13,7 @@ from blockwire.model import mime
 from blockwire.model.base import Json
 from blockwire.model.blocks import Audio, Document, Image, Media, MediaBlock, Text, Video
 from blockwire.model.errors import MissingExtra
+from blockwire.model.sources import Stored
 from blockwire.prepare.draft import Draft, Slot
 from blockwire.prepare.media.allowance import Allowances, least
 from blockwire.prepare.media.objections import (
@@ -36,7 +37,8 @@ def meet(draft: Draft, slot: Slot, objection: Objection, allowances: Allowances)
     except (Unfit, MissingExtra) as failure:
         objection = _after(draft, objection, failure)
     try:
-        if draft.report.policy == "lenient" and (form := _nearest(draft, slot.block, allowances)):
+        can_convert = draft.report.policy == "lenient" and type(slot.block.source) is not Stored
+        if can_convert and (form := _nearest(draft, slot.block, allowances)):
             reason = f"{objection[1]}, so {form[0]}"
             draft.report.refuse(draft.path(slot), objection[0], reason, "", "converted")
             return _put(draft, slot, form[1])
@@ -59,19 +61,27 @@ def wrap_raw_audio(draft: Draft, slot: Slot) -> None:
     """A WAV header changes no sample, and says what few formats can: the number of channels."""
     block, accepts = slot.block, draft.rules.media.get("audio")
     if not (block.sample_rate and accepts and mime.matches("audio/wav", accepts.types)):
-        return
+        return None
     is_taken = block.channels in (None, 1) and mime.matches("audio/pcm", accepts.types)
     if mime.canonical(block.media_type) == "audio/pcm" and not is_taken:
+        if type(block.source) is Stored:
+            draft.edit(slot, media_type="audio/wav", sample_rate=None, channels=None)
+            return
         try:
             _put(draft, slot, audio.pcm_as_wav(block.data, block.sample_rate, block.channels or 1))
         except Unfit:
-            return
+            return None
         draft.report.repair(draft.path(slot), "converted", f"{draft.name} takes this PCM as WAV")
 
 
 def recode(draft: Draft, slot: Slot, reason: str, bounds: Bounds) -> None:
     """Encode a medium again within bounds. Raises `Unfit` or `MissingExtra`."""
     block, media_type = slot.block, mime.canonical(slot.block.media_type)
+    if type(block.source) is Stored:  # only checked, so the conversion is taken to succeed
+        draft.report.lose(draft.path(slot), "converted", reason)
+        size = least(block.source.size, bounds.max_bytes)
+        draft.edit(slot, source=replace(block.source, size=size))
+        return
     if type(block) is Image:
         blocks = fit_image(block.data or b"", media_type, bounds)
     elif type(block) is Video:

@@ -1,17 +1,20 @@
 """A medium's type is that of its bytes, in the target's spelling. Text files go as text."""
 
 from blockwire.media.identity import identify, identify_url
-from blockwire.media.probe import Findings, examine
+from blockwire.media.probe import Findings, examine, probe, size_of
 from blockwire.media.text import decode_text
 from blockwire.model import mime
 from blockwire.model.blocks import MEDIA_CLASSES, Audio, Document, Image, Media, Text
-from blockwire.model.sources import Inline, Url
+from blockwire.model.sources import Inline, Stored, Url
 from blockwire.prepare.draft import Draft, Slot
 from blockwire.prepare.media.objections import heading, omit
 
+UNREAD = "(stored text)"
+"""Stands for a stored text in a request that is only checked."""
+
 
 def label(draft: Draft, slot: Slot) -> Findings | None:
-    """Return what the bytes show, where they are at hand."""
+    """Return what the bytes show, where they are at hand or a reference tells."""
     block, findings, spellings = slot.block, None, draft.rules.type_spellings
     declared = mime.stated(block.media_type)
     if type(block.source) is Inline:
@@ -20,6 +23,9 @@ def label(draft: Draft, slot: Slot) -> Findings | None:
         if is_right and type(block) is Image and block.media_type not in spellings:
             return findings
         media_type = _identify(block, findings)
+    elif type(block.source) is Stored:
+        media_type = block.source.media_type or declared or _guess(block)
+        findings = Findings(media_type, probe(block), block.source.fault)
     else:
         media_type = declared or _guess(block)
     if media_type is None:
@@ -69,18 +75,21 @@ def _set_layout(draft: Draft, slot: Slot, media_type: str) -> None:
 def send_as_text(draft: Draft, slot: Slot) -> bool:
     """Make a text file UTF-8, of a type that is taken. True if it is no longer a medium."""
     block = slot.block
-    if not (mime.is_text(block.media_type or "") and block.data):
+    is_sound = type(block.source) is not Stored or not block.source.fault
+    if not (mime.is_text(block.media_type or "") and size_of(block) and is_sound):
         return False
     accepts, media_type = draft.rules.media.get(block.kind), mime.canonical(block.media_type)
     if accepts and accepts.types is None and draft.role(slot) == "assistant":
         return False
-    path, text = draft.path(slot), decode_text(block.data, block.media_type)
+    path, given = draft.path(slot), block.data
+    text = decode_text(given, block.media_type) if given else UNREAD
     if text is None:
         remedy = f'Save it as UTF-8 or name its charset, as in "{media_type};charset=cp1252"'
         omit(draft, slot, ("undecodable", "the text is not UTF-8", remedy))
         return True
     data = text.encode()
-    if accepts and "inline" in accepts.sources and len(data) <= (accepts.max_bytes or len(data)):
+    size = len(data) if given else size_of(block)
+    if accepts and "inline" in accepts.sources and size <= (accepts.max_bytes or size):
         listed = accepts.types or (None if block.kind == "document" else ())
         for offered in (media_type, "text/plain")[: 2 if block.kind == "document" else 1]:
             if not mime.matches(offered, listed):
@@ -89,7 +98,7 @@ def send_as_text(draft: Draft, slot: Slot) -> bool:
                 draft.report.repair(
                     path, "relabelled", f"{draft.name} takes this file as {offered}"
                 )
-            if data != block.data.removeprefix(b"\xef\xbb\xbf"):
+            if given and data != given.removeprefix(b"\xef\xbb\xbf"):
                 draft.report.repair(path, "converted", "the text is sent as UTF-8")
                 draft.edit(slot, source=Inline(data))
             if (spelled := draft.rules.type_spellings.get(offered, offered)) != block.media_type:

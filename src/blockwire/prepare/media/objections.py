@@ -5,10 +5,10 @@ from datetime import UTC, datetime
 from blockwire.formats import FORMAT_NAMES, load_format
 from blockwire.formats.accepts import Accepts, SourceKind
 from blockwire.media.fit.bounds import MAX_JPEG_PIXELS, Bounds
-from blockwire.media.probe import FAULT_WORDS, Findings, fault_of, probe
+from blockwire.media.probe import FAULT_WORDS, Findings, fault_of, probe, size_of
 from blockwire.model import mime
 from blockwire.model.blocks import Audio, Media, Text
-from blockwire.model.sources import FileId, Inline, Url
+from blockwire.model.sources import FileId, Inline, Stored, Url
 from blockwire.prepare.draft import Draft, Slot
 from blockwire.prepare.media.allowance import Allowances, least
 from blockwire.registry.providers import providers
@@ -16,7 +16,12 @@ from blockwire.registry.providers import providers
 Objection = tuple[str, str, str]
 """A problem's code, its reason and its remedy."""
 
-_SOURCES: dict[type, SourceKind] = {Inline: "inline", Url: "url", FileId: "file_id"}
+_SOURCES: dict[type, SourceKind] = {
+    Inline: "inline",
+    Stored: "inline",
+    Url: "url",
+    FileId: "file_id",
+}
 _SOURCE_WORDS = {"inline": "inline bytes", "url": "a URL", "file_id": "a file id"}
 _ATTACH = "Attach the bytes"
 
@@ -107,7 +112,7 @@ def _size(
     if width and height and (limit := bounds.excess(width, height)):
         when = f" in a request of over {crowd} images" if crowd else ""
         return "too_large", f"{width}x{height} is over {name}'s limit of {limit}{when}", "Shrink it"
-    if bounds.max_bytes and (size := len(block.data or b"")) > bounds.max_bytes:
+    if bounds.max_bytes and (size := size_of(block)) > bounds.max_bytes:
         reason = f"{size:,} bytes is over {name}'s limit of {bounds.max_bytes:,}"
         return "too_large", reason, "Shrink it"
     return None

@@ -6,12 +6,11 @@ from itertools import accumulate
 import msgspec
 from msgspec.structs import replace
 
-from blockwire.media.probe import probe
+from blockwire.media.probe import probe, size_of
 from blockwire.model.blocks import Image, Media, Text, ToolResult
 from blockwire.model.errors import MissingExtra
 from blockwire.model.mime import Kind
 from blockwire.model.requests import Request
-from blockwire.model.sources import Inline
 from blockwire.prepare.draft import Draft, Slot, message_of
 from blockwire.prepare.media.allowance import Allowances, is_settled
 from blockwire.prepare.media.objections import leave_note
@@ -39,8 +38,7 @@ def limit_counts(draft: Draft) -> None:
 
 
 def limit_sizes(draft: Draft, request: Request, allowances: Allowances) -> None:
-    sources = [slot.block.source for slot in draft.media if type(slot.block) is not Text]
-    total = sum([len(source.data) for source in sources if type(source) is Inline])
+    total = sum([size_of(slot.block) for slot in draft.media if type(slot.block) is not Text])
     for kind, accepts in draft.rules.media.items():
         if (most := accepts.max_total_bytes) and total > most:
             slots = _held(draft, kind)
@@ -71,7 +69,7 @@ def _held(draft: Draft, kind: Kind | None = None) -> list[Slot]:
 
 
 def _sizes(slots: Sequence[Slot]) -> list[int]:
-    return [len(slot.block.data or b"") for slot in slots]
+    return [size_of(slot.block) for slot in slots]
 
 
 def _by_message(draft: Draft, slots: Sequence[Slot]) -> list[list[Slot]]:
@@ -93,7 +91,7 @@ def _other_bytes(draft: Draft, request: Request) -> int:
     blocks += [each for block in blocks if type(block) is ToolResult for each in block.content]
     written = [block for block in blocks if not isinstance(block, Media | ToolResult)]
     media = _held(draft)
-    references = [(s.block.name, s.block.data is None and s.block.source) for s in media]
+    references = [(s.block.name, not size_of(s.block) and s.block.source) for s in media]
     text = msgspec.json.encode([written, references, replace(request, messages=())])
     movable = sum(slot.in_result or draft.role(slot) != "user" for slot in media)
     around = _BLOCK_BYTES * (len(blocks) + 4) + _MEDIUM_BYTES * len(media)

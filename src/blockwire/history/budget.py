@@ -1,0 +1,123 @@
+"""The limits that a history must keep, and what each block weighs against them."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import partial
+
+from msgspec.structs import replace
+
+from blockwire.history.meter import Counter
+from blockwire.history.places import placed
+from blockwire.history.tokens import count_tokens
+from blockwire.media.probe import probe, size_of
+from blockwire.model import jsontext
+from blockwire.model.blocks import Block, Media, Text, ToolResult
+from blockwire.model.errors import UsageError
+from blockwire.model.messages import Message
+from blockwire.model.requests import Request
+from blockwire.model.sources import Stored
+from blockwire.prepare.target import Target, resolve
+from blockwire.registry.facts import facts_of
+
+_CONTEXT_SHARE = 0.8
+"""Of a model's context, what a history may fill: the reply needs room, and counts are estimates."""
+# More than any format's JSON around a request, a message, a block and a medium that is moved.
+_REQUEST_BYTES, _MESSAGE_BYTES, _BLOCK_BYTES, _MEDIUM_BYTES = 512, 96, 128, 384
+
+
+@dataclass
+class Limit:
+    """`is_given` marks the caller's own limits. Of the target's, `check` is the judge."""
+
+    unit: str
+    most: int
+    is_given: bool
+    weigh: Callable[[Block], int]
+    """A block's share, without that of a result's parts."""
+    measure: Callable[[Sequence[Message]], int] | None = None
+    """The whole, where that is more than the sum of the blocks."""
+
+    def total(self, messages: Sequence[Message]) -> int:
+        return self.measure(messages) if self.measure else _sum(self.weigh, messages)
+
+
+def limits_for(
+    request: Request,
+    target: str | Target,
+    counter: Counter | None,
+    max_tokens: int | None,
+    max_bytes: int | None,
+    max_media: int | None,
+) -> Iterator[Limit]:
+    for name, most in ("tokens", max_tokens), ("bytes", max_bytes), ("media", max_media):
+        if most is not None and (not isinstance(most, int) or most < 0):
+            raise UsageError(f"Expected `max_{name}` to be a whole number, 0 or more.")
+    destination = resolve(target)
+    if max_tokens is None and destination.provider and destination.model:
+        context = facts_of(destination.provider, destination.model).context_tokens
+        max_tokens = int(context * _CONTEXT_SHARE) if context else None
+    if max_tokens is not None:
+        yield _tokens(request, target, counter, max_tokens)
+    if max_bytes is not None:
+        yield Limit("bytes", max_bytes, True, _bytes, partial(_body_bytes, request))
+    if max_media is not None:
+        yield Limit("media", max_media, True, lambda block: int(is_medium(block)))
+    if (most := destination.rules.max_body_bytes) and (max_bytes is None or most < max_bytes):
+        yield Limit("bytes", most, False, _bytes, partial(_body_bytes, request))
+    for kind, accepts in destination.rules.media.items():
+        totals: list[tuple[str, int | None, Callable[[Media], int]]] = [
+            (f"{kind}s", accepts.max_count, lambda _: 1),
+            (f"bytes of {kind}s", accepts.max_total_bytes, size_of),
+            ("pages", accepts.max_total_pages, lambda block: probe(block).pages or 0),
+        ]
+        for unit, most, weigh in totals:
+            if most:
+                yield Limit(unit, most, False, partial(_of_kind, kind, weigh))
+
+
+def is_medium(block: Block) -> bool:
+    """An offloaded text is no medium, though it is held as a document."""
+    if not isinstance(block, Media):
+        return False
+    return not (type(block.source) is Stored and block.source.is_text)
+
+
+def _tokens(request: Request, target: str | Target, counter: Counter | None, most: int) -> Limit:
+    def alone(*blocks: Block) -> int:
+        prompt = Request((Message("user", blocks),), request.model)
+        return count_tokens(prompt, target, counter=counter)
+
+    def measure(messages: Sequence[Message]) -> int:
+        return count_tokens(replace(request, messages=tuple(messages)), target, counter=counter)
+
+    framing = alone()
+    return Limit("tokens", most, True, lambda block: alone(block) - framing, measure)
+
+
+def _of_kind(kind: str, weigh: Callable[[Media], int], block: Block) -> int:
+    return (
+        weigh(block) if isinstance(block, Media) and block.kind == kind and is_medium(block) else 0
+    )
+
+
+def _sum(weigh: Callable[[Block], int], messages: Sequence[Message]) -> int:
+    return sum([weigh(block) for _, block in placed(messages)])
+
+
+def _body_bytes(request: Request, messages: Sequence[Message]) -> int:
+    """Estimate from above what a request's body takes in any format."""
+    rest = [request.tools, request.output_schema, request.options, request.extras]
+    extras = [message.extras for message in messages if message.extras]
+    around = _REQUEST_BYTES + _MESSAGE_BYTES * len(messages) + _BLOCK_BYTES * len(request.tools)
+    return around + len(jsontext.serialize([rest, extras])) + _sum(_bytes, messages)
+
+
+def _bytes(block: Block) -> int:
+    if type(block) is Text and not (block.citations or block.extras or block.signature):
+        return _BLOCK_BYTES + len(jsontext.serialize(block.text))
+    if type(block) is ToolResult:
+        return _BLOCK_BYTES + len(jsontext.serialize([block.call_id, block.extras]))
+    if isinstance(block, Media) and (size := size_of(block)):
+        about = jsontext.serialize([block.name, block.extras, block.signature])
+        return _BLOCK_BYTES + _MEDIUM_BYTES + len(about) + (size + 2) // 3 * 4
+    return _BLOCK_BYTES + _MEDIUM_BYTES * isinstance(block, Media) + len(jsontext.serialize(block))

@@ -1,0 +1,96 @@
+"""The first step of compaction: old media and long results give way to captions."""
+
+from collections.abc import Iterable, Sequence
+from itertools import accumulate
+from typing import Any
+
+from blockwire.history.budget import Limit, is_medium
+from blockwire.history.captions import caption
+from blockwire.history.offloading import is_long_result, is_stored, stored
+from blockwire.history.places import Place, path_of, placed, substituted
+from blockwire.media.store import MediaStore
+from blockwire.model.blocks import Block, Document, Media, Text
+from blockwire.model.changes import Change, Problem
+from blockwire.model.messages import Message
+from blockwire.model.sources import Inline
+
+_BATCH = 12
+"""So that a run which adds a medium at each turn keeps its prefix on more than nine in ten."""
+_LONG_RESULT, _GIST = 2000, 200
+_OF_ALL_MEDIA = ("too_many", "too_long", "too_large", "body_too_large")
+
+
+class Eviction:
+    """Only what stands before the message `recent`, and outside system messages, may go."""
+
+    def __init__(
+        self,
+        messages: Sequence[Message],
+        limits: list[Limit],
+        recent: int,
+        store: MediaStore | None,
+    ) -> None:
+        self._original, self._limits, self._store = messages, limits, store
+        self.totals = [limit.total(messages) for limit in limits]
+        self.captions: dict[Place, Block] = {}
+        self.changes: list[Change] = []
+        self._media: dict[Place, Block] = {}
+        self._texts: dict[Place, Block] = {}
+        self._newest: Place | None = None
+        for place, block in placed(messages):
+            self._newest = place if is_medium(block) else self._newest
+            if place[0] >= recent or messages[place[0]].role == "system":
+                continue
+            if is_medium(block):
+                self._media[place] = block
+            elif isinstance(block, Media) or is_long_result(place, block, _LONG_RESULT):
+                self._texts[place] = block
+
+    @property
+    def messages(self) -> list[Message]:
+        return substituted(self._original, self.captions)
+
+    def make_room(self) -> None:
+        for candidates in (self._media, self._texts):
+            for index, limit in enumerate(self._limits):
+                if self.totals[index] > limit.most:
+                    self._meet(index, limit, candidates)
+
+    def answer(self, problems: Iterable[Problem]) -> bool:
+        """Evict media that the target refuses. False if that can mend nothing."""
+        by_path = {path_of(place): place for place in self._media}
+        for problem in problems:
+            place = by_path.get(problem.path)
+            if place is None and problem.code in _OF_ALL_MEDIA:
+                place = next(iter(self._media), None)
+            if place in self._media:
+                assert place
+                self._evict(place, self._media, f"the target refuses it ({problem.code})")
+        return len(self._media) < len(by_path)
+
+    def _meet(self, index: int, limit: Limit, candidates: dict[Place, Block]) -> None:
+        """Evict whole batches, counted from the oldest, so that the next turns evict nothing."""
+        weights = {place: limit.weigh(block) for place, block in candidates.items()}
+        least = limit.weigh(Text("0" * 100))  # about a caption
+        places = [place for place, weight in weights.items() if weight > least]
+        held = sum(total <= limit.most for total in accumulate(weights[p] for p in places))
+        batch = min(held, max(_BATCH, held // 2)) or 1
+        reason = f"the history was over {limit.most:,} {limit.unit}"
+        for count, place in enumerate(places):
+            if self.totals[index] <= limit.most and (count % batch == 0 or place == self._newest):
+                break
+            self._evict(place, candidates, reason)
+
+    def _evict(self, place: Place, candidates: dict[Place, Block], reason: str) -> None:
+        block: Any = candidates.pop(place)
+        kept, gist = block, f"{block.text[:_GIST]}..." if type(block) is Text else ""
+        if self._store and (type(block) is Text or block.data is not None):
+            kept = stored(block, self._store)
+        elif type(block) is Text:
+            kept = Document(Inline(block.text.encode(errors="replace")), cache=block.cache)
+        self.captions[place] = note = caption(kept, gist)
+        for index, limit in enumerate(self._limits):
+            self.totals[index] += limit.weigh(note) - limit.weigh(block)
+        left = "and its reference are" if is_stored(kept) else "is"
+        reason = f"{reason}, so only a caption {left} left"
+        self.changes.append(Change(path_of(place), "replaced", reason, kept.data is not None))

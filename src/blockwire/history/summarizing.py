@@ -1,0 +1,94 @@
+"""The second step of compaction: old turns are archived, and a summary takes their place."""
+
+from bisect import bisect_left
+from collections.abc import Sequence
+
+from blockwire.history import captions
+from blockwire.history.asking import Summarizer, summary_of
+from blockwire.history.budget import Limit, is_medium
+from blockwire.history.offloading import loaded, offload
+from blockwire.history.places import placed, substituted
+from blockwire.history.saved import dumps
+from blockwire.media.store import MediaStore
+from blockwire.model.blocks import Block, Media, Opaque, ToolCall, ToolResult
+from blockwire.model.messages import Message, user
+from blockwire.prepare.opaque import explain
+
+_LISTED = (100, 30, 10, 3, 0)
+"""How many media a summary may list. The first that takes no more than its share is used."""
+_SUMMARY_SHARE = 1 / 4
+
+
+def cuts_of(messages: Sequence[Message]) -> list[int]:
+    """List the indexes at which a history divides without parting what belongs together."""
+    reach = list(range(len(messages)))
+    calls: dict[str, int] = {}
+    for (turn, *_), block in placed(messages):
+        if type(block) is ToolCall:
+            calls[block.id] = turn
+        elif type(block) is ToolResult:
+            reach[calls.get(block.call_id, turn)] = turn
+        elif type(block) is Opaque and isinstance(call_id := explain(block).call_id, str):
+            reach[calls.setdefault(call_id, turn)] = turn
+    cuts, furthest, last_role = [], -1, None
+    for index, message in enumerate(messages):
+        if furthest < index and not last_role == message.role == "assistant":
+            cuts.append(index)
+        furthest, last_role = max(furthest, reach[index]), message.role
+    return cuts
+
+
+def without_old(messages: Sequence[Message], cut: int, *summary: Message) -> list[Message]:
+    return [*(each for each in messages[:cut] if each.role == "system"), *summary, *messages[cut:]]
+
+
+def choose_cut(messages: Sequence[Message], cuts: Sequence[int], pressing: Sequence[Limit]) -> int:
+    """Return the first cut that frees half of each limit, or else the last."""
+
+    def is_enough(cut: int) -> bool:
+        rest = without_old(messages, cut)
+        return all(limit.total(rest) <= limit.most // 2 for limit in pressing)
+
+    return cuts[min(bisect_left(cuts, True, key=is_enough), len(cuts) - 1)]
+
+
+def summarized(
+    original: Sequence[Message],
+    evicted: Sequence[Message],
+    cut: int,
+    summarize: Summarizer,
+    limits: Sequence[Limit],
+    store: MediaStore | None,
+) -> list[Message]:
+    """The archive holds the turns as they were given. The summariser sees no media."""
+    old, archive = [message for message in original[:cut] if message.role != "system"], None
+    if store:
+        old = offload(old, store, max_text=None)
+        archive = store.put(dumps(old))
+    text = summary_of(summarize, _readable(old, store))
+    media = [each for each in captions.media_of(old) if each.media_type != captions.ARCHIVE_TYPE]
+    bare = captions.summary(text, archive, media, 0)
+    for most in _LISTED:
+        block = captions.summary(text, archive, media, most)
+        messages = without_old(evicted, cut, user(block))
+        if all(_has_room(limit, messages, block, bare, most) for limit in limits):
+            break
+    return messages
+
+
+def _has_room(limit: Limit, messages: list[Message], block: Block, bare: Block, most: int) -> bool:
+    listing = limit.weigh(block) - limit.weigh(bare)
+    is_modest = most <= 10 or listing <= limit.most * _SUMMARY_SHARE
+    return not listing or (is_modest and limit.total(messages) <= limit.most)
+
+
+def _readable(messages: list[Message], store: MediaStore | None) -> list[Message]:
+    """Give media as captions, and offloaded texts in full."""
+    texts = {
+        place: loaded(block, store.get(block))
+        if store and not is_medium(block)
+        else captions.caption(block)
+        for place, block in placed(messages)
+        if isinstance(block, Media)
+    }
+    return substituted(messages, texts)
