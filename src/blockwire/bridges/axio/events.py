@@ -1,0 +1,124 @@
+"""Our stream events as those from which an axio agent builds its turn."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from blockwire.bridges.axio import notes
+from blockwire.bridges.axio.framework import events, exceptions, types
+from blockwire.bridges.axio.names import OURS, name_of, type_of
+from blockwire.bridges.axio.writing import provider_item, reasoning_id
+from blockwire.model import events as ours
+from blockwire.model import mime
+from blockwire.model.blocks import Audio, Block, Media, Reasoning, Refusal, Text, ToolCall
+from blockwire.model.replies import Reply, Usage
+
+_STOPS = {
+    "end": "end_turn",
+    "stop_sequence": "end_turn",
+    "tool_calls": "tool_use",
+    "max_tokens": "max_tokens",
+    "context_window": "context_window_exceeded",
+    "refusal": "refusal",
+    "filtered": "refusal",
+    "paused": "pause_turn",
+    "unknown": "unknown",
+}
+_OUTPUTS = {"image": events.ImageOutput, "audio": events.AudioOutput, "video": events.VideoOutput}
+
+
+def usage_of(usage: Usage) -> Any:
+    return types.Usage.reported(
+        usage.input_tokens or 0,
+        usage.output_tokens or 0,
+        cache_read_tokens=usage.cache_read_tokens or 0,
+        cache_write_tokens=usage.cache_write_tokens or 0,
+        reasoning_tokens=usage.reasoning_tokens or 0,
+    )
+
+
+class Teller:
+    """Tells one reply. The deltas of the blocks in `texts` map one to one, with no need of it."""
+
+    def __init__(self) -> None:
+        self.texts: set[int] = set()
+        self._calls: dict[int, ToolCall] = {}
+
+    def tell(self, event: ours.Event) -> Iterator[Any]:
+        if isinstance(event, ours.ReasoningDelta):
+            yield events.ReasoningDelta(event.index, event.text)
+        elif isinstance(event, ours.ArgumentsDelta):
+            yield events.ToolInputDelta(event.index, self._calls[event.index].id, event.text)
+        elif isinstance(event, ours.BlockStart):
+            if type(event.block) is Text:
+                self.texts.add(event.index)
+            elif type(event.block) is ToolCall:
+                self._calls[event.index] = event.block
+                yield _call_start(event.index, event.block)
+        elif isinstance(event, ours.BlockEnd):
+            yield from self._end(event.index, event.block)
+            yield events.BlockEnd(event.index)
+        elif isinstance(event, ours.ReplyStart):
+            yield events.IterationStart(0, event.id, event.model)
+        elif isinstance(event, ours.ReplyEnd):
+            yield _iteration_end(event.reply)
+
+    def _end(self, index: int, block: Block) -> Iterator[Any]:
+        if isinstance(block, Text | Reasoning | ToolCall):
+            call_id = block.id if isinstance(block, ToolCall) else ""
+            note = notes.fields_of(block)
+            if isinstance(block, ToolCall):
+                yield from self._end_call(index, block)
+            elif isinstance(block, Reasoning):
+                # Even with no signature, this is what records who may read the reasoning again.
+                proof, id = block.signature or "", reasoning_id(block)
+                yield events.ReasoningSignature(
+                    index, proof, block.redacted, id, name_of(block.issuer)
+                )
+            else:
+                yield from _end_text(index, block)
+            if note:
+                yield events.ProviderOutput(OURS, notes.FIELDS, note, index, call_id)
+        elif isinstance(block, Refusal):
+            yield events.Refusal(index, block.text)
+        elif isinstance(block, Media) and block.data is not None and block.kind in _OUTPUTS:
+            yield from _medium(index, block)
+        else:
+            yield events.ProviderOutput(index=index, **provider_item(block))
+
+    def _end_call(self, index: int, call: ToolCall) -> Iterator[Any]:
+        """axio takes a signature only at a call's start, so one that came later starts it anew."""
+        begun = self._calls.get(index)
+        if begun is None or (begun.signature, begun.name) != (call.signature, call.name):
+            yield _call_start(index, call)
+            yield events.ToolInputDelta(index, call.id, call.arguments)
+
+
+def _call_start(index: int, call: ToolCall) -> Any:
+    proof = (call.signature, name_of(call.issuer)) if call.signature else ()
+    return events.ToolUseStart(index, call.id, call.name, *proof)
+
+
+def _end_text(index: int, text: Text) -> Iterator[Any]:
+    for cited in text.citations:
+        source = {"title": cited.title, "url": cited.url, "start": cited.start, "end": cited.end}
+        yield events.Citation(index, cited.quote or "", **source, unit="char")
+    if not text.text and (text.signature or notes.fields_of(text)):
+        yield events.TextDelta(index, "")  # a proof needs a text to go on
+    if text.signature:
+        yield events.TextSignature(index, text.signature, name_of(text.issuer))
+
+
+def _medium(index: int, block: Media) -> Iterator[Any]:
+    media_type = type_of(block)
+    if isinstance(block, Audio) and block.sample_rate:
+        media_type = mime.with_pcm_layout(media_type, block.sample_rate, block.channels or 1)
+    yield _OUTPUTS[block.kind](index, block.data, media_type)
+    if note := notes.of_medium(block):
+        yield events.ProviderOutput(OURS, notes.FIELDS, note, index)
+
+
+def _iteration_end(reply: Reply) -> Any:
+    if reply.stop == "error":
+        raise exceptions.StreamError(f"The provider ended the turn with {reply.raw_stop!r}.")
+    stop = types.StopReason(_STOPS[reply.stop])
+    return events.IterationEnd(0, stop, usage_of(reply.usage), reply.raw_stop or "")

@@ -1,0 +1,131 @@
+"""axio's messages, as objects or as dicts, to ours."""
+
+from collections.abc import Callable, Iterable
+from functools import cache, partial
+from typing import Any, cast
+
+from blockwire.bridges.axio import notes, stored
+from blockwire.bridges.axio.names import NAME, OURS, issuer_named, level_in
+from blockwire.model import jsontext, mime
+from blockwire.model.base import NO_HINTS, Hints, Issuer
+from blockwire.model.blocks import (
+    Audio,
+    Block,
+    Image,
+    MediaBlock,
+    Opaque,
+    Reasoning,
+    Text,
+    ToolCall,
+    ToolResult,
+    Video,
+)
+from blockwire.model.errors import DecodeError
+from blockwire.model.messages import ROLES, Message
+from blockwire.model.parsing import convert
+from blockwire.model.sources import Inline
+
+
+def from_axio(value: Any) -> list[Message]:
+    """Read one axio message or a list of them, each an object or its `to_dict()`."""
+    if not isinstance(value, list | tuple):
+        return [_message(value)]
+    messages: list[Message] = []
+    try:
+        for each in value:
+            messages.append(_message(each))
+    except DecodeError as error:
+        raise error.under(f"[{len(messages)}]") from None
+    return messages
+
+
+def _message(message: Any) -> Message:
+    if not hasattr(message, "role"):
+        message = convert(message, stored.Message)
+    if message.role not in ROLES:
+        raise DecodeError("Expected the role user, assistant or system", "$.role")
+    return Message(message.role, _blocks(message.content))
+
+
+def _blocks(content: Iterable[Any]) -> tuple[Any, ...]:
+    blocks: list[Block] = []
+    call_notes: dict[str, Any] = {}
+    index = 0
+    try:
+        for index, item in enumerate(content):  # noqa: B007
+            read = _reader(cast("type", type(item)))
+            if read is _provider_item and item.provider == OURS and item.kind == notes.FIELDS:
+                if item.id:
+                    call_notes[item.id] = item.data
+                elif blocks:
+                    blocks += notes.annotated(blocks.pop(), item.data)
+            elif read is _call and item.id in call_notes:
+                blocks += notes.annotated(read(item), call_notes[item.id])
+            else:
+                blocks.append(read(item))
+    except DecodeError as error:
+        raise error.under(f".content[{index}]") from None
+    return tuple(blocks)
+
+
+def _text(item: stored.TextBlock) -> Text:
+    if not (item.signature or item.provider):
+        return Text(item.text)
+    return Text(item.text, signature=item.signature or None, issuer=issuer_named(item.provider))
+
+
+def _medium(kind: type[MediaBlock], item: stored.ImageBlock) -> MediaBlock:
+    given = item.media_type
+    usual = given if ";" in given else mime.canonical(given)
+    hints = NO_HINTS if given == usual and ";" not in given else Hints(NAME, {"type": given})
+    return kind(Inline(item.data), usual, hints=hints)
+
+
+def _reasoning(item: stored.ReasoningBlock) -> Reasoning:
+    issuer = issuer_named(item.provider)
+    format = issuer.format if issuer else "openai-responses"
+    extras = {format: {"id": item.id}} if item.id else None
+    signature = item.signature or None
+    return Reasoning(item.text, item.redacted, signature=signature, issuer=issuer, extras=extras)
+
+
+def _call(item: stored.ToolUseBlock) -> ToolCall:
+    arguments, issuer = jsontext.to_text(item.input), issuer_named(item.provider)
+    return ToolCall(item.id, item.name, arguments, signature=item.signature or None, issuer=issuer)
+
+
+def _result(item: stored.ToolResultBlock) -> ToolResult:
+    if isinstance(item.content, str):
+        return ToolResult(item.tool_use_id, (Text(item.content),), item.is_error)
+    return ToolResult(item.tool_use_id, _blocks(item.content), item.is_error, hints=_LISTED)
+
+
+def _provider_item(item: stored.ProviderBlock) -> Block:
+    if item.provider == OURS and item.kind == notes.WHOLE:
+        return cast("Block", convert(item.data, cast("Any", Block)))
+    issuer = issuer_named(item.provider) or Issuer("")
+    hints = Hints(NAME, {"kind": item.kind, "id": item.id})
+    text = jsontext.to_text(item.data)
+    return Opaque(issuer.format, text, level_in(issuer.format), issuer=issuer, hints=hints)
+
+
+_LISTED = Hints(NAME, {"listed": True})
+_READERS: dict[str, Callable[[Any], Block]] = {
+    "TextBlock": _text,
+    "ImageBlock": partial(_medium, Image),
+    "AudioBlock": partial(_medium, Audio),
+    "VideoBlock": partial(_medium, Video),
+    "ReasoningBlock": _reasoning,
+    "ToolUseBlock": _call,
+    "ToolResultBlock": _result,
+    "ProviderBlock": _provider_item,
+}
+
+
+@cache
+def _reader(kind: type) -> Callable[[Any], Block]:
+    """Classes are told by name, so that reading never imports axio."""
+    for base in kind.__mro__:
+        if base.__name__ in _READERS:
+            return _READERS[base.__name__]
+    raise DecodeError(f"Expected an axio block, got {kind.__name__}")

@@ -1,0 +1,24 @@
+"""A framework's objects as JSON data, without importing the framework."""
+
+from typing import Any
+
+import msgspec
+
+from blockwire.model import jsontext
+from blockwire.model.errors import DecodeError
+
+
+def as_data(value: Any) -> Any:
+    """Return a copy, which the caller may take apart, of JSON data or of pydantic models."""
+    try:
+        return msgspec.to_builtins(value, enc_hook=_dump, str_keys=True)
+    except RecursionError:
+        raise DecodeError(jsontext.TOO_DEEP) from None
+    except (TypeError, ValueError) as error:
+        raise DecodeError(f"Expected JSON data: {error}") from None
+
+
+def _dump(value: Any) -> Any:
+    if not hasattr(value, "model_dump"):
+        raise TypeError(f"got {type(value).__name__}")
+    return value.model_dump(mode="json", by_alias=True, exclude_none=True)
