@@ -38,7 +38,7 @@ def offload(
         if (isinstance(block, Media) and type(block.source) is Inline)
         or (max_text is not None and is_long_result(place, block, max_text))
     }
-    return substituted(history, _each(lambda block: stored(block, store), heavy))
+    return substituted(history, for_each(lambda block: stored(block, store), heavy))
 
 
 def inline(messages: Prompt, store: MediaStore) -> list[Message]:
@@ -53,7 +53,7 @@ def load_with(messages: Prompt, read: Callable[[Stored], bytes]) -> list[Message
     firsts: dict[str, Place] = {}
     for place, block in references.items():
         firsts.setdefault(block.source.hash, place)
-    objects = _each(read, {place: references[place].source for place in firsts.values()})
+    objects = for_each(read, {place: references[place].source for place in firsts.values()})
     blocks = {p: loaded(b, objects[firsts[b.source.hash]]) for p, b in references.items()}
     return substituted(history, blocks)
 
@@ -114,7 +114,7 @@ def _measures(block: Media) -> dict[str, Any]:
     return measures
 
 
-def _each(function: Callable[[T], R], items: Mapping[Place, T]) -> dict[Place, R]:
+def for_each(function: Callable[[T], R], items: Mapping[Place, T]) -> dict[Place, R]:
     """Run store operations concurrently. A failure names its block."""
 
     def run(place: Place) -> R:

@@ -120,7 +120,8 @@ def load_lines(lines: bytes | str | Iterable[Any]) -> list[Message]:
     if not isinstance(lines, Iterable):
         raise UsageError("Expected JSON Lines, an open file or rows. Read or open a path first.")
     messages: list[Message] = []
-    for index, line in enumerate(lines):
+    rows: Iterable[Any] = lines
+    for index, line in enumerate(rows):
         if isinstance(line, bytes | str) and not line.strip():
             continue
         try:
@@ -159,11 +160,8 @@ def _without_newer(data: Json) -> Json:
 def load_as(data: Any, kind: Any) -> Any:
     """Strictly build a value from parsed JSON, which may or may not have the saved form's two keys."""
     if isinstance(data, dict) and (version := data.get("version", VERSION)) != VERSION:
-        reason = (
-            "is newer than this blockwire: upgrade it"
-            if type(version) in (int, float)
-            else "is unknown"
-        )
+        is_later = type(version) in (int, float) and version > VERSION
+        reason = "is newer than this blockwire: upgrade it" if is_later else "is unknown"
         raise DecodeError(f"The format version {reason}", "$.version")
     if kind == "history":
         return convert(data, History).messages

@@ -8,6 +8,7 @@ from blockwire.model.requests import Request
 from blockwire.prepare.draft import Draft, Slot, Turn, live
 
 _LONG = Cache("1h")
+_Marks = list[tuple[tuple[int, ...], Cache]]
 
 
 def place_marks(draft: Draft, request: Request, cache: Cache) -> Request:
@@ -23,7 +24,9 @@ def place_marks(draft: Draft, request: Request, cache: Cache) -> Request:
     for turn in turns:
         if turn.role != "assistant":
             _spell_as_list(draft, turn)
-    own = [((-1, index), tool.cache) for index, tool in enumerate(request.tools) if tool.cache]
+    own: _Marks = [
+        ((-1, index), tool.cache) for index, tool in enumerate(request.tools) if tool.cache
+    ]
     own += [(slot.place, slot.block.cache) for slot in live(draft.marked) if slot.block.cache]
     bodies = [(request.extras or {}).get(draft.format, {}), *(request.options or {}).values()]
     room = limit - len(own) - any("cache_control" in body for body in bodies)
@@ -57,9 +60,7 @@ def _last_markable(draft: Draft, turn: Turn) -> Slot | None:
     return slots[-1]
 
 
-def _in_order(
-    cache: Cache, place: tuple[int, ...], own: list[tuple[tuple[int, ...], Cache]]
-) -> Cache:
+def _in_order(cache: Cache, place: tuple[int, ...], own: _Marks) -> Cache:
     """A longer lifetime may not follow a shorter one."""
     if any(mark == _LONG for where, mark in own if where > place):
         return _LONG

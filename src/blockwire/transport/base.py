@@ -14,7 +14,7 @@ from blockwire.model.changes import Change, Policy
 from blockwire.model.errors import UsageError
 from blockwire.model.replies import Reply
 from blockwire.model.requests import Prompt, Request, as_request
-from blockwire.model.sources import FileId
+from blockwire.model.sources import FileId, Stored
 from blockwire.prepare.report import Report
 from blockwire.prepare.target import Destination, Target, resolve
 from blockwire.registry.providers import providers
@@ -28,6 +28,7 @@ from blockwire.transport.operation import Limits, Operation, log
 from blockwire.transport.turn import Turn
 
 if TYPE_CHECKING:
+    from blockwire.media.store import MediaStore
     from blockwire.transport.fetching import Fetch
     from blockwire.transport.files.upload import Files, Uploadable
 
@@ -48,6 +49,7 @@ class BaseClient:
         api_version: str | None = None,
         headers: Mapping[str, str] | None = None,
         policy: Policy = "safe",
+        store: "MediaStore | None" = None,
         max_retries: int = 2,
         connect_timeout: float | None = 10,
         idle_timeout: float | None = 600,
@@ -76,6 +78,7 @@ class BaseClient:
         )
         self._headers = {"user-agent": "blockwire"} | self._account.headers | checked(headers or {})
         self._limits = Limits(max_retries, connect_timeout, idle_timeout, timeout)
+        self._load = None if store is None else _loader(store, target)
         self._media = Resolver(
             _fetch_limits(fetch_urls), self._threshold(auto_upload), self._upload
         )
@@ -123,6 +126,9 @@ class BaseClient:
 
     def _encode(self, operation: Operation, request: Request) -> Flow[Encoded]:
         if media := find_media(request):
+            if self._load and any(type(block.source) is Stored for block in media.values()):
+                request = yield from work(partial(self._load, request))
+                media = find_media(request)
             rules = resolve(self.target).rules
             request, changes = yield from self._media.resolve(operation, request, media, rules)
             # Fitting a medium can take seconds.
@@ -210,6 +216,12 @@ class BaseClient:
             raise UsageError("Expected `auto_upload` to be True, False or a size in bytes.")
         self._file_protocol()
         return 0 if auto_upload is True else max(auto_upload, 1)
+
+
+def _loader(store: "MediaStore", target: str | Target) -> Callable[[Request], Request]:
+    from blockwire.transport.stored import Loader
+
+    return Loader(store, target).load
 
 
 def _fetch_limits(fetch_urls: "bool | Fetch") -> "Fetch | None":

@@ -6,7 +6,7 @@ from msgspec.structs import replace
 
 from blockwire.media.fit import audio, documents, video
 from blockwire.media.fit.bounds import Bounds
-from blockwire.media.fit.conversion import Blocks, Unfit
+from blockwire.media.fit.conversion import Blocks, Unfit, need
 from blockwire.media.fit.images import fit_image
 from blockwire.media.probe import Findings, probe
 from blockwire.model import mime
@@ -61,7 +61,7 @@ def wrap_raw_audio(draft: Draft, slot: Slot) -> None:
     """A WAV header changes no sample, and says what few formats can: the number of channels."""
     block, accepts = slot.block, draft.rules.media.get("audio")
     if not (block.sample_rate and accepts and mime.matches("audio/wav", accepts.types)):
-        return None
+        return
     is_taken = block.channels in (None, 1) and mime.matches("audio/pcm", accepts.types)
     if mime.canonical(block.media_type) == "audio/pcm" and not is_taken:
         if type(block.source) is Stored:
@@ -70,7 +70,7 @@ def wrap_raw_audio(draft: Draft, slot: Slot) -> None:
         try:
             _put(draft, slot, audio.pcm_as_wav(block.data, block.sample_rate, block.channels or 1))
         except Unfit:
-            return None
+            return
         draft.report.repair(draft.path(slot), "converted", f"{draft.name} takes this PCM as WAV")
 
 
@@ -78,6 +78,7 @@ def recode(draft: Draft, slot: Slot, reason: str, bounds: Bounds) -> None:
     """Encode a medium again within bounds. Raises `Unfit` or `MissingExtra`."""
     block, media_type = slot.block, mime.canonical(slot.block.media_type)
     if type(block.source) is Stored:  # only checked, so the conversion is taken to succeed
+        need("pillow_heif" if "/hei" in media_type else "PIL" if type(block) is Image else "av")
         draft.report.lose(draft.path(slot), "converted", reason)
         size = least(block.source.size, bounds.max_bytes)
         draft.edit(slot, source=replace(block.source, size=size))
