@@ -4,7 +4,6 @@ from collections.abc import Callable
 from typing import TypeVar
 
 from blockwire.codec.addressing import address
-from blockwire.codec.decoding import Payload, decode_request
 from blockwire.codec.encoded import JSON_HEADERS, Encoded
 from blockwire.formats.body import Body
 from blockwire.model import jsontext
@@ -28,18 +27,6 @@ def encode_request(request: Prompt, target: str | Target, *, policy: Policy = "s
 def encode_reply(reply: Reply, target: str | Target, *, policy: Policy = "safe") -> Encoded:
     """Encode a reply as the target would have sent it."""
     return _encode(_encode_reply, reply, resolve(target), policy)
-
-
-def convert(
-    body: Payload,
-    source: str | Target,
-    target: str | Target,
-    *,
-    policy: Policy = "safe",
-    path: str | None = None,
-) -> Encoded:
-    """Translate a request body. Paths in the changes index `decode_request`'s result."""
-    return encode_request(decode_request(body, source, path=path), target, policy=policy)
 
 
 def check(request: Prompt, target: str | Target, *, policy: Policy = "safe") -> list[Problem]:

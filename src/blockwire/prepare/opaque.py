@@ -34,7 +34,7 @@ def _replace(draft: Draft, slot: Slot, meaning: Meaning, in_reply: bool) -> None
         draft.report.lose(path, "converted", f"{reason}, except as text")
         # In a reply the steps become reasoning, so that the answer stays just the answer.
         blocks = [Reasoning(b.text) if in_reply and type(b) is Text else b for b in meaning.blocks]
-    elif meaning.kind == "private":
+    elif meaning.kind == "private" or (in_reply and meaning.kind == "state"):
         draft.report.lose(path, "dropped", reason)
     else:
         code = "server_state" if meaning.kind == "state" else "unknown_content"

@@ -79,19 +79,20 @@ def _list_sources(draft: Draft, cited: list[Slot]) -> None:
 
 def drop_blank_text(draft: Draft) -> None:
     rule = draft.rules.blank_text
-    if rule == "kept":
-        return
     for slot in live(draft.texts):
         block = slot.block
         if type(block) is not Text or block.text.strip() or block.signature:
             continue
         arrived = block.hints.format == draft.format
+        is_foreign_padding = not block.text and block.hints.format not in ("", draft.format)
+        if rule == "kept" and not is_foreign_padding:
+            continue
         if rule == "not_empty" and (block.text or arrived):
             continue
         # White space is taken between other texts, which is where a model itself puts it.
         if arrived and block.text and any(_has_words(each) for each in draft.siblings(slot)):
             continue
-        draft.report.repair(draft.path(slot), "dropped", f"{draft.name} refuses blank text")
+        draft.report.repair(draft.path(slot), "dropped", f"{draft.name} has no use for blank text")
         draft.remove(slot)
 
 

@@ -32,7 +32,7 @@ from blockwire.testing.loopback import Server
 from blockwire.testing.referee import media, ordering, reading
 from blockwire.testing.referee.outline import Outline
 from blockwire.testing.referee.signatures import Notary
-from blockwire.testing.stub import Answer, _Playback
+from blockwire.testing.stub import Answer, Playback
 
 Scripted: TypeAlias = Answer | Fault | Callable[[Request], Answer | Fault]
 
@@ -203,7 +203,7 @@ class FakeProvider:
         encoder = StreamEncoder(format)
         steps: list[Step] = []
         with suppress(StreamError):
-            steps.extend(filter(None, map(encoder.feed, _Playback(reply, broken).close())))
+            steps.extend(filter(None, map(encoder.feed, Playback(reply, broken).close())))
         if broken:
             steps.append(encoder.fail(broken))
         return Delivery(200, {"content-type": encoder.content_type}, steps)

@@ -56,11 +56,11 @@ class _Script:
             answer = Reply(message, "tool_calls" if message.tool_calls else "end")
         return replace(answer, changes=tuple(changes)) if changes else answer
 
-    def _playback(self, turn: Turn) -> "_Playback":
+    def _playback(self, turn: Turn) -> "Playback":
         try:
-            return _Playback(self._answer(turn), None)
+            return Playback(self._answer(turn), None)
         except StreamError as error:
-            return _Playback(error.partial, error)
+            return Playback(error.partial, error)
 
 
 def _turn(prompt: Prompt, fields: dict[str, Any], *, stream: bool) -> Turn:
@@ -97,7 +97,7 @@ class AsyncStubTransport(_Script):
     def stream(self, prompt: Prompt, **fields: Any) -> AsyncStream:
         turn = _turn(prompt, fields, stream=True)
 
-        async def open() -> tuple[_AsyncSilence, _Playback]:
+        async def open() -> tuple[_AsyncSilence, Playback]:
             return _AsyncSilence(), self._playback(turn)
 
         return AsyncStream(turn, open)
@@ -109,7 +109,7 @@ class AsyncStubTransport(_Script):
         pass
 
 
-class _Playback:
+class Playback:
     """A decoder that needs no bytes: all its events come when it is closed."""
 
     def __init__(self, reply: Reply, error: StreamError | None) -> None:
