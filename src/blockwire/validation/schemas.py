@@ -1,46 +1,75 @@
-"""JSON Schemas of the saved form, and validation against them."""
+"""The published JSON Schemas, and validation against them."""
 
+from collections.abc import Callable
+from functools import cache, partial
+from pathlib import Path
 from typing import Any
 
-import msgspec
-
-from blockwire.history.saved import KINDS, VERSION, History, load_as
+from blockwire.formats import FORMAT_NAMES
 from blockwire.model import jsontext
 from blockwire.model.base import Json
 from blockwire.model.changes import Problem
 from blockwire.model.errors import DecodeError, UsageError
 
-SCHEMA_NAMES = ("block", "message", "request", "reply", "history")
+_Finder = Callable[[Any], list[Problem]]
 
-
-def _known(name: str) -> str:
-    if name not in SCHEMA_NAMES:
-        raise UsageError(f"Unknown schema {name!r}. Known: {', '.join(SCHEMA_NAMES)}.")
-    return name
+OWN_NAMES = ("block", "message", "request", "reply", "event", "history", "model")
+WIRE_NAMES = (
+    *(f"{format}.{part}" for format in FORMAT_NAMES for part in ("request", "reply")),
+    *("langchain.block", "axio.block", "teal.input"),
+)
+SCHEMA_NAMES = (*OWN_NAMES, *WIRE_NAMES)
 
 
 def schema(name: str) -> Json:
-    """Return the JSON Schema (2020-12) of what `dumps` writes, in which the version is optional."""
-    generated = msgspec.json.schema(History if _known(name) == "history" else KINDS[name])
-    definitions = generated["$defs"]
-    envelope = {"version": {"const": VERSION}, "kind": {"const": name}}
-    roots = []
-    for reference in generated.get("anyOf", [generated]):
-        root = definitions[reference["$ref"].rpartition("/")[2]]
-        roots.append({**root, "properties": {**envelope, **root["properties"]}})
-    return {
-        "$schema": "https://json-schema.org/draft/2020-12/schema",
-        "$id": f"urn:blockwire:schema:{VERSION}:{name}",
-        **(roots[0] if len(roots) == 1 else {"title": name.title(), "anyOf": roots}),
-        "$defs": definitions,
-    }
+    """Return a JSON Schema (2020-12), such as "message" or "anthropic.request"."""
+    if name in OWN_NAMES:
+        from blockwire.validation.own import own_schema
+
+        return own_schema(name)
+    if name not in WIRE_NAMES:
+        raise UsageError(f"Unknown schema {name!r}. Known: {', '.join(SCHEMA_NAMES)}.")
+    from zipfile import ZipFile
+
+    with ZipFile(Path(__file__).with_name("wire.zip")) as archive:  # packed from schemas/
+        shipped: Json = jsontext.parse(archive.read(f"{name}.schema.json"))
+    return shipped
 
 
 def validate(payload: Any, schema: str | Json) -> list[Problem]:
-    """List what is wrong with JSON text or data, by the name of a schema or by that schema."""
-    name = _known(schema if isinstance(schema, str) else str(schema.get("$id")).rpartition(":")[2])
+    """List every problem of JSON text or data, against a schema's name or any JSON Schema.
+
+    Only our own schemas can be used without the `schemas` extra.
+    """
+    chosen = schema if isinstance(schema, str) else _name_of(schema)
+    find = _compile(schema) if chosen is None else _finder(chosen)
     try:
-        load_as(jsontext.read(payload), name)
+        return find(jsontext.read(payload))
     except DecodeError as error:
-        return [Problem(error.path, "invalid", error.reason)]
-    return []
+        return [Problem(error.path, "malformed", error.reason)]
+    except RecursionError:
+        return [Problem("$", "malformed", jsontext.TOO_DEEP)]
+
+
+def _name_of(given: Json) -> str | None:
+    """Name a published schema, unless it has been edited."""
+    name = str(given.get("$id")).rpartition(":")[2] if isinstance(given, dict) else None
+    return name if name in SCHEMA_NAMES and given == _published(name) else None
+
+
+_published = cache(schema)
+
+
+@cache
+def _finder(name: str) -> _Finder:
+    if name not in OWN_NAMES:
+        return _compile(schema(name))
+    from blockwire.validation.own import own_problems
+
+    return partial(own_problems, name=name)
+
+
+def _compile(schema: Any) -> _Finder:
+    from blockwire.validation.by_schema import Checker
+
+    return Checker(schema).problems

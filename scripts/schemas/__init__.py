@@ -1,0 +1,1 @@
+"""Builds the schemas of other parties' JSON from the types that they publish."""
