@@ -1,0 +1,250 @@
+"""Reading LangChain's messages: objects, and the dicts that stand for them."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from msgspec.structs import replace
+
+from blockwire.bridges.langchain import native
+from blockwire.bridges.langchain.blocks_in import CALL_TYPES, MEDIA_TYPES, as_written, read_block
+from blockwire.bridges.langchain.carried import KEY, field, unpack
+from blockwire.bridges.objects import as_data
+from blockwire.formats.meaning import words
+from blockwire.formats.openai_chat.calls import decode_call
+from blockwire.model import jsontext
+from blockwire.model.base import Issuer, Json
+from blockwire.model.blocks import (
+    Block,
+    Reasoning,
+    Refusal,
+    ResultBlock,
+    Text,
+    ToolCall,
+    ToolResult,
+)
+from blockwire.model.errors import DecodeError
+from blockwire.model.messages import Message, Role
+
+NAMED_IN = "openai-chat"
+"""The one format whose messages have a `name`."""
+
+_ROLES: dict[str, Role | None] = {
+    **dict.fromkeys(words("system developer SystemMessage SystemMessageChunk"), "system"),
+    **dict.fromkeys(words("human user HumanMessage HumanMessageChunk"), "user"),
+    **dict.fromkeys(words("ai assistant AIMessage AIMessageChunk"), "assistant"),
+    **dict.fromkeys(words("tool ToolMessage ToolMessageChunk"), None),
+}
+_BLOCK_KEYS = words("type text id base64 url file_id mime_type extras image_url source_type data")
+_GEMINI_SIGNATURES = "__gemini_function_call_thought_signatures__"
+
+
+def from_langchain(messages: Any) -> list[Message]:
+    """Read a message, a list of messages, or content blocks, which make one user message.
+
+    Each may be an object or a dict. A run of tool messages becomes one user message.
+    """
+    try:
+        if hasattr(messages, "to_messages"):
+            messages = messages.to_messages()
+        if _is_message(messages):
+            return [read_message(messages)]
+        is_many = isinstance(messages, Iterable) and not isinstance(messages, str | bytes | dict)
+        items = list(messages) if is_many else [messages]
+        if items and not any(map(_is_message, items)):
+            return [Message("user", tuple(_read_blocks(items, None, "")))]
+        return _read_all(items)
+    except RecursionError:
+        raise DecodeError(jsontext.TOO_DEEP) from None
+
+
+def _is_message(item: Any) -> bool:
+    if isinstance(item, dict):
+        kind = item.get("type")
+        return "role" in item or "lc" in item or kind == "chat" or str(kind) in _ROLES
+    if isinstance(item, tuple):
+        return len(item) == 2 and isinstance(item[0], str) and item[0] in _ROLES
+    return hasattr(item, "additional_kwargs")
+
+
+def _read_all(items: list[Any]) -> list[Message]:
+    runs: list[list[Message]] = []
+    after_tool = False
+    for index, item in enumerate(items):
+        try:
+            data, step = _fields_of(item)
+            message, is_tool, joins = _read(data, step)
+        except DecodeError as error:
+            raise error.under(f"[{index}]") from None
+        joins = is_tool and after_tool if joins is None else joins
+        if joins and runs and runs[-1][0].role == message.role:
+            runs[-1].append(message)
+        else:
+            runs.append([message])
+        after_tool = is_tool
+    return [run[0] if len(run) == 1 else _joined(run) for run in runs]
+
+
+def _joined(run: list[Message]) -> Message:
+    return replace(run[0], content=tuple(block for message in run for block in message.content))
+
+
+def read_message(item: Any) -> Message:
+    """Read one message by itself."""
+    return _read(*_fields_of(item))[0]
+
+
+def _fields_of(item: Any) -> tuple[Json, str]:
+    """Unwrap a message in any of its forms, and give the step to its fields."""
+    if isinstance(item, dict):
+        if "lc" in item:  # as `dumpd` writes it
+            name = (field(item, "id", list) or [None])[-1]
+            return {"type": name, **(field(item, "kwargs", dict) or {})}, ".kwargs"
+        if "content" not in item and "data" in item:  # as `messages_to_dict` does
+            return {**(field(item, "data", dict) or {}), "type": item.get("type")}, ".data"
+        return item, ""
+    if hasattr(item, "additional_kwargs"):
+        return vars(item), ""
+    if isinstance(item, str):
+        return {"type": "human", "content": item}, ""
+    if isinstance(item, list | tuple) and len(item) == 2:
+        return {"role": item[0], "content": item[1]}, ""
+    raise DecodeError(f"Expected a message, got {type(item).__name__}")
+
+
+def _read(data: Json, step: str) -> tuple[Message, bool, bool | None]:
+    """Return the message, whether a tool wrote it, and whether it is marked as a sequel."""
+    try:
+        key = "role" if data.get("role") else "type"
+        if (kind := field(data, key, str)) not in _ROLES:
+            raise DecodeError("Expected a system, human, ai or tool message", f"$.{key}")
+        role, more = _ROLES[kind], field(data, "additional_kwargs", dict) or {}
+        carried = field(more, KEY, dict) or {}
+        blocks: list[Block]
+        if role is None:
+            blocks = [_result(data, field(carried, "result", dict))]
+        elif role == "assistant":
+            blocks = _answer(data, more, field(carried, "calls", dict) or {})
+        else:
+            blocks = _read_content(data.get("content"), None)
+        fields = {"role": role or "user", "content": tuple(blocks)}
+        message = unpack(Message, field(carried, "message", dict), fields)
+        if role and (name := field(data, "name", str)):
+            extras = message.extras or {}
+            named = extras.get(NAMED_IN, {}) | {"name": name}
+            message = replace(message, extras=extras | {NAMED_IN: named})
+        return message, role is None, field(carried, "joins", bool)
+    except DecodeError as error:
+        raise error.under(step) from None
+
+
+def _read_content(content: Any, issuer: Issuer | None) -> list[Block]:
+    if isinstance(content, str):
+        return [Text(content)] if content else []
+    if content is not None and not isinstance(content, list):
+        raise DecodeError(f"Expected str or list, got {type(content).__name__}", "$.content")
+    return _read_blocks(content or [], issuer, ".content")
+
+
+def _read_blocks(items: list[Any], issuer: Issuer | None, step: str) -> list[Block]:
+    blocks: list[Block] = []
+    for index, item in enumerate(items):
+        try:
+            blocks += read_block(item, issuer)
+        except DecodeError as error:
+            raise error.under(f"{step}[{index}]") from None
+    return blocks
+
+
+def _result(data: Json, carried: Json | None) -> ToolResult:
+    if (call_id := field(data, "tool_call_id", str)) is None:
+        raise DecodeError("Missing required key `tool_call_id`", "$.tool_call_id")
+    content = data.get("content")
+    blocks = _stringified_media(content) or _read_content(content, None)
+    if not all(isinstance(block, ResultBlock) for block in blocks):
+        raise DecodeError("Expected a tool's result to be text and media", "$.content")
+    fields = {"call_id": call_id, "content": tuple(blocks)}
+    return unpack(ToolResult, carried, fields | {"is_error": data.get("status") == "error"})
+
+
+def _stringified_media(content: Any) -> list[Block] | None:
+    """LangGraph writes a result that holds audio or video as the JSON text of its blocks.
+
+    A tool's own JSON stays text: every item must be just a block, and a medium must be typed.
+    """
+    if not (isinstance(content, str) and content.startswith('[{"') and '"mime_type"' in content):
+        return None
+    try:
+        items = jsontext.parse(content)
+        for item in items:
+            is_block = isinstance(item, dict) and item.keys() <= _BLOCK_KEYS
+            if not (is_block and item.get("type") in ("text", "image_url", *MEDIA_TYPES)):
+                return None
+        is_typed = any(item.get("mime_type") for item in items)
+        return _read_blocks(items, None, "") if is_typed else None
+    except DecodeError:
+        return None
+
+
+def _answer(data: Json, more: Json, late: Json) -> list[Block]:
+    """`late` is what a stream could say of its calls only at its end."""
+    metadata = field(data, "response_metadata", dict) or {}
+    issuer = native.ISSUERS.get(field(metadata, "model_provider", str))
+    content = data.get("content")
+    if late and isinstance(content, list):
+        content = [_with_late_extras(item, late) for item in content]
+    blocks = _read_content(content, issuer)
+    if data.get("tool_calls") or data.get("invalid_tool_calls"):
+        _merge_calls(blocks, data, field(more, _GEMINI_SIGNATURES, dict) or {})
+    thought, refusal = more.get("reasoning_content"), more.get("refusal")
+    if thought and isinstance(thought, str) and Reasoning not in map(type, blocks):
+        blocks.insert(0, Reasoning(thought, issuer=Issuer("openai-chat")))
+    if refusal and isinstance(refusal, str) and Refusal not in map(type, blocks):
+        blocks.append(Refusal(refusal))
+    return blocks
+
+
+def _with_late_extras(item: Any, late: Json) -> Any:
+    is_call = isinstance(item, dict) and item.get("type") in CALL_TYPES
+    return item | {"extras": late[item["id"]]} if is_call and str(item.get("id")) in late else item
+
+
+def _merge_calls(blocks: list[Block], data: Json, signatures: Json) -> None:
+    """`tool_calls` repeats the calls in the content, and is the copy that middleware edits."""
+    places: dict[str, list[int]] = {}
+    for place in reversed(range(len(blocks))):
+        if type(block := blocks[place]) is ToolCall:
+            places.setdefault(block.id, []).append(place)
+    for key in ("tool_calls", "invalid_tool_calls"):
+        for index, item in enumerate(field(data, key, list) or ()):
+            try:
+                call = _listed_call(item)
+            except DecodeError as error:
+                raise error.under(f".{key}[{index}]") from None
+            if isinstance(signature := signatures.get(call.id), str):
+                call = replace(call, signature=signature, issuer=native.ISSUERS["google_genai"])
+            if not (twins := places.get(call.id)):
+                blocks.append(call)
+                continue
+            exact = (p for p in reversed(twins) if len(twins) > 1 and _agree(blocks[p], call))
+            twins.remove(place := next(exact, twins[-1]))
+            twin: Any = blocks[place]
+            signed = {"signature": call.signature, "issuer": call.issuer} if signature else {}
+            arguments = as_written(twin.arguments, call)
+            blocks[place] = replace(twin, name=call.name, arguments=arguments, **signed)
+
+
+def _agree(twin: Any, call: ToolCall) -> bool:
+    return bool(twin.name == call.name and as_written(twin.arguments, call) == twin.arguments)
+
+
+def _listed_call(item: Any) -> ToolCall:
+    if not isinstance(item, dict):
+        raise DecodeError(f"Expected a tool call, got {type(item).__name__}")
+    if "function" in item:
+        call = decode_call({"type": "function", **as_data(item)}, Issuer("openai-chat"))
+        if not isinstance(call, ToolCall):
+            raise DecodeError("Expected a function call", "$.type")
+        return call
+    args = item.get("args")
+    id, name = field(item, "id", str) or "", field(item, "name", str) or ""
+    return ToolCall(id, name, args if isinstance(args, str) else as_data(args or {}))

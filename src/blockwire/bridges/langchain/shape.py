@@ -1,0 +1,33 @@
+"""A list of LangChain's message dicts, as a source and a target of `convert`."""
+
+from typing import Any
+
+from blockwire.bridges.containers import Container
+from blockwire.bridges.langchain.carried import SHAPE
+from blockwire.bridges.langchain.reading import from_langchain
+from blockwire.bridges.langchain.writing import write_messages
+from blockwire.formats.rules import Rules
+from blockwire.formats.wire import need
+from blockwire.model.base import Json
+from blockwire.model.errors import DecodeError
+from blockwire.model.requests import Request
+from blockwire.prepare.report import Report
+
+_LIST = Container(SHAPE, Rules(), lambda _: None)
+
+
+def decode(data: Any) -> Request:
+    """Read a list of messages, or an object with `messages`, such as a graph's state."""
+    if not (isinstance(data, dict) and "messages" in data):
+        return Request(from_langchain(data))
+    listed = need(data, "messages", list)
+    try:
+        messages = from_langchain(listed)
+    except DecodeError as error:
+        raise error.under(".messages") from None
+    return Request(messages, extras={SHAPE: data} if data else None)
+
+
+def encode(request: Request, report: Report) -> list[Json]:
+    _LIST.report_settings(request, report)
+    return write_messages(request.messages, report)
