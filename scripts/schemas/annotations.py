@@ -79,9 +79,9 @@ class Reader:
             return dict(BASE64)
         if kind in _SCALARS:
             return {"type": _SCALARS[kind]}
-        if issubclass(kind, enum.Enum):
+        if issubclass(kind, enum.Enum) and len(kind):
             return self._define(kind, lambda: one_of(member.value for member in kind))
-        if issubclass(kind, str):  # which is how an open enum is written
+        if issubclass(kind, str | enum.Enum):  # which is how an open enum is written
             return {"type": "string"}
         return self._define(kind, lambda: self._object(kind))
 

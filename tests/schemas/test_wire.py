@@ -88,6 +88,23 @@ def test_only_the_meant_branch_is_reported():
     ]
 
 
+@pytest.mark.parametrize(
+    ("item", "paths"),
+    [
+        ({"role": "user", "content": "Hi", "a": 1, "b": 2}, [".a", ".b"]),
+        ({"role": "human", "content": "Hi"}, [".role"]),
+        ({"call_id": "c", "name": "f", "arguments": "{}"}, [".type"]),
+        (
+            {"type": "function_call", "role": "user", "call_id": "c", "name": "f"},
+            [".arguments", ".role"],
+        ),
+    ],
+)
+def test_a_branch_is_found_where_only_some_need_a_tag(item, paths):
+    problems = bw.validate({"input": [item]}, "openai-responses.request")
+    assert sorted(problem.path.removeprefix("$.input[0]") for problem in problems) == paths
+
+
 def test_a_reply_may_have_new_keys_and_a_request_may_not():
     assert said({**fixture("gemini", "reply"), "colour": "red"}, "gemini.reply") == []
     assert said({**fixture("gemini"), "colour": "red"}, "gemini.request") == [
@@ -140,6 +157,12 @@ def test_what_the_bridges_write_is_valid(format):
     blocks = [block for message in written("axio") for block in message["content"]]
     assert blocks
     assert [problem for block in blocks for problem in said(block, "axio.block")] == []
+
+
+def test_deep_nesting_is_a_problem_not_an_exception():
+    schema = '{"items":' * 400 + "7" + "}" * 400
+    body = '{"contents":[{}],"generationConfig":{"responseSchema":' + schema + "}}"
+    assert [problem.code for problem in bw.validate(body, "gemini.request")] == ["malformed"]
 
 
 def test_any_schema_may_be_given():

@@ -12,8 +12,9 @@ from typing import Any, NoReturn
 from blockwire.model import jsontext
 from blockwire.model.base import Json
 from blockwire.model.changes import Problem
-from blockwire.model.errors import MissingExtra, UsageError
+from blockwire.model.errors import DecodeError, MissingExtra, UsageError
 from blockwire.validation import problems
+from blockwire.validation.guards import TAGS
 from blockwire.validation.problems import Steps
 
 try:
@@ -21,7 +22,6 @@ try:
 except ImportError:
     raise MissingExtra("schemas", "validate against this schema") from None
 
-_TAGS = ("type", "role", "content_type")
 _CHOICES = ("const", "enum")
 _OBSCURE = ("not", "contains", "pattern")  # a `$comment` explains these better
 _SURROGATE = re.compile("[\ud800-\udfff]")
@@ -47,14 +47,12 @@ class Checker:
 
     def problems(self, data: Any) -> list[Problem]:
         try:
-            errors = self._errors(data)
+            errors = [] if self._validator.is_valid(data) else [*self._validator.iter_errors(data)]
         except UnicodeEncodeError:  # half an emoji is JSON, but not a Rust string
-            data = jsontext.parse(_SURROGATE.sub("\ufffd", jsontext.to_text(data)))
-            errors = self._errors(data)
+            return self.problems(jsontext.parse(_SURROGATE.sub("\ufffd", jsontext.to_text(data))))
+        except ValueError:
+            raise DecodeError(jsontext.TOO_DEEP) from None
         return list(dict.fromkeys(self._explain(errors, data, None)))
-
-    def _errors(self, data: Any) -> _Errors:
-        return [] if self._validator.is_valid(data) else list(self._validator.iter_errors(data))
 
     def _explain(self, errors: _Errors, data: Any, branch: str | None) -> Iterator[Problem]:
         for error in errors:
@@ -91,11 +89,13 @@ class Checker:
             yield problems.wrong_choice(steps, (c for e in refusals for c in _choices(e)), branch)
             return
         fitting = [errors for errors in fitting if not _own(errors, depth, *_CHOICES)]
-        tags = [key for key in _TAGS if type(value) is dict and key in value]
+        tags = [key for key in TAGS if type(value) is dict and key in value]
         for key in tags:
             refusals_of = [_of_tag(errors, depth, key) for errors in fitting]
             if all(refusals_of):
-                choices = (choice for each in refusals_of for choice in _choices(each[0]))
+                choices = [choice for each in refusals_of for choice in _choices(each[0])]
+                if not choices:
+                    break
                 yield problems.wrong_choice((*steps, key), choices, branch)
                 return
             fitting = [each for each, no in zip(fitting, refusals_of, strict=True) if not no]
@@ -137,7 +137,8 @@ def _own(errors: _Errors, depth: int, *keywords: str) -> _Errors:
 
 
 def _of_tag(errors: _Errors, depth: int, key: str) -> _Errors:
-    return [e for e in errors if e.instance_path[depth:] == [key] and e.kind.name in _CHOICES]
+    refusals = (*_CHOICES, "falseSchema")
+    return [e for e in errors if e.instance_path[depth:] == [key] and e.kind.name in refusals]
 
 
 def _flattened(branches: list[_Errors], depth: int) -> Iterator[_Errors]:
@@ -149,7 +150,9 @@ def _flattened(branches: list[_Errors], depth: int) -> Iterator[_Errors]:
 
 
 def _choices(error: Any) -> list[Any]:
-    return [error.kind.expected_value] if error.kind.name == "const" else list(error.kind.options)
+    if error.kind.name == "const":
+        return [error.kind.expected_value]
+    return list(error.kind.options) if error.kind.name == "enum" else []
 
 
 def _nearest(branches: list[_Errors], depth: int) -> list[_Errors]:
@@ -159,12 +162,13 @@ def _nearest(branches: list[_Errors], depth: int) -> list[_Errors]:
         + sum(len(e.kind.unexpected) for e in _own(errors, depth, "additionalProperties"))
         for errors in branches
     ]
-    return [each for each, count in zip(branches, counts, strict=True) if count == min(counts)]
+    fewest = min(counts)
+    return [each for each, count in zip(branches, counts, strict=True) if count == fewest]
 
 
 def _implausibility(found: list[Problem]) -> tuple[int, int, int]:
     """A reading is worse the more tags it refuses, the more it finds and the sooner it fails."""
-    tags = sum(each.path.rpartition(".")[2] in _TAGS for each in found)
+    tags = sum(each.path.rpartition(".")[2] in TAGS for each in found)
     return tags, len(found), -min(len(each.path) for each in found)
 
 

@@ -10,6 +10,7 @@ from blockwire.model import jsontext
 from blockwire.model.base import Json
 from blockwire.model.changes import Problem
 from blockwire.model.errors import DecodeError, UsageError
+from blockwire.validation.guards import guarded
 
 _Finder = Callable[[Any], list[Problem]]
 
@@ -63,7 +64,7 @@ _published = cache(schema)
 @cache
 def _finder(name: str) -> _Finder:
     if name not in OWN_NAMES:
-        return _compile(schema(name))
+        return _compile(guarded(schema(name)))
     from blockwire.validation.own import own_problems
 
     return partial(own_problems, name=name)
