@@ -7,8 +7,8 @@ from blockwire.bridges.axio import notes
 from blockwire.bridges.axio.framework import events, exceptions, types
 from blockwire.bridges.axio.names import OURS, name_of, type_of
 from blockwire.bridges.axio.writing import provider_item, reasoning_id
-from blockwire.model import events as ours
-from blockwire.model import mime
+from blockwire.model import events as ours, mime
+from blockwire.model.base import Json
 from blockwire.model.blocks import Audio, Block, Media, Reasoning, Refusal, Text, ToolCall
 from blockwire.model.replies import Reply, Usage
 
@@ -42,6 +42,7 @@ class Teller:
     def __init__(self) -> None:
         self.texts: set[int] = set()
         self._calls: dict[int, ToolCall] = {}
+        self._cited: dict[int, int] = {}
 
     def tell(self, event: ours.Event) -> Iterator[Any]:
         if isinstance(event, ours.ReasoningDelta):
@@ -60,30 +61,47 @@ class Teller:
         elif isinstance(event, ours.ReplyStart):
             yield events.IterationStart(0, event.id, event.model)
         elif isinstance(event, ours.ReplyEnd):
-            yield _iteration_end(event.reply)
+            yield from self._finish(event.reply)
 
     def _end(self, index: int, block: Block) -> Iterator[Any]:
-        if isinstance(block, Text | Reasoning | ToolCall):
-            call_id = block.id if isinstance(block, ToolCall) else ""
-            note = notes.fields_of(block)
-            if isinstance(block, ToolCall):
-                yield from self._end_call(index, block)
-            elif isinstance(block, Reasoning):
-                # Even with no signature, this is what records who may read the reasoning again.
-                proof, id = block.signature or "", reasoning_id(block)
-                yield events.ReasoningSignature(
-                    index, proof, block.redacted, id, name_of(block.issuer)
-                )
-            else:
-                yield from _end_text(index, block)
-            if note:
-                yield events.ProviderOutput(OURS, notes.FIELDS, note, index, call_id)
+        if isinstance(block, Text):
+            yield from self._cite(index, block)
+            if block.signature:
+                if not block.text:
+                    yield events.TextDelta(index, "")  # a proof needs a text to go on
+                yield events.TextSignature(index, block.signature, name_of(block.issuer))
+        elif isinstance(block, ToolCall):
+            yield from self._end_call(index, block)
+            yield from _note(notes.FIELDS, notes.on_block(block), index, block.id)
+        elif isinstance(block, Reasoning):
+            # Even with no signature, this is what records who may read the reasoning again.
+            proof, id = block.signature or "", reasoning_id(block)
+            yield events.ReasoningSignature(index, proof, block.redacted, id, name_of(block.issuer))
+            yield from _note(notes.FIELDS, notes.on_block(block), index)
         elif isinstance(block, Refusal):
             yield events.Refusal(index, block.text)
         elif isinstance(block, Media) and block.data is not None and block.kind in _OUTPUTS:
-            yield from _medium(index, block)
+            yield _OUTPUTS[block.kind](index, block.data, _full_type(block))
+            yield from _note(notes.FIELDS, notes.on_block(block), index)
         else:
             yield events.ProviderOutput(index=index, **provider_item(block))
+
+    def _cite(self, index: int, text: Text) -> Iterator[Any]:
+        for each in text.citations[self._cited.get(index, 0) :]:
+            source = {"title": each.title, "url": each.url, "start": each.start, "end": each.end}
+            yield events.Citation(index, each.quote or "", **source, unit="char")
+        self._cited[index] = len(text.citations)
+
+    def _finish(self, reply: Reply) -> Iterator[Any]:
+        if reply.stop == "error":
+            raise exceptions.StreamError(f"The provider ended the turn with {reply.raw_stop!r}.")
+        content = reply.message.content
+        for index, block in enumerate(content):
+            if isinstance(block, Text):  # some formats cite only once the reply is whole
+                yield from self._cite(index, block)
+        yield from _note(notes.TEXTS, notes.on_texts(content), len(content))
+        stop = types.StopReason(_STOPS[reply.stop])
+        yield events.IterationEnd(0, stop, usage_of(reply.usage), reply.raw_stop or "")
 
     def _end_call(self, index: int, call: ToolCall) -> Iterator[Any]:
         """axio takes a signature only at a call's start, so one that came later starts it anew."""
@@ -98,27 +116,11 @@ def _call_start(index: int, call: ToolCall) -> Any:
     return events.ToolUseStart(index, call.id, call.name, *proof)
 
 
-def _end_text(index: int, text: Text) -> Iterator[Any]:
-    for cited in text.citations:
-        source = {"title": cited.title, "url": cited.url, "start": cited.start, "end": cited.end}
-        yield events.Citation(index, cited.quote or "", **source, unit="char")
-    if not text.text and (text.signature or notes.fields_of(text)):
-        yield events.TextDelta(index, "")  # a proof needs a text to go on
-    if text.signature:
-        yield events.TextSignature(index, text.signature, name_of(text.issuer))
+def _note(kind: str, data: Json | None, index: int, call_id: str = "") -> list[Any]:
+    return [events.ProviderOutput(OURS, kind, data, index, call_id)] if data else []
 
 
-def _medium(index: int, block: Media) -> Iterator[Any]:
-    media_type = type_of(block)
+def _full_type(block: Media) -> str:
     if isinstance(block, Audio) and block.sample_rate:
-        media_type = mime.with_pcm_layout(media_type, block.sample_rate, block.channels or 1)
-    yield _OUTPUTS[block.kind](index, block.data, media_type)
-    if note := notes.of_medium(block):
-        yield events.ProviderOutput(OURS, notes.FIELDS, note, index)
-
-
-def _iteration_end(reply: Reply) -> Any:
-    if reply.stop == "error":
-        raise exceptions.StreamError(f"The provider ended the turn with {reply.raw_stop!r}.")
-    stop = types.StopReason(_STOPS[reply.stop])
-    return events.IterationEnd(0, stop, usage_of(reply.usage), reply.raw_stop or "")
+        return mime.with_pcm_layout(type_of(block), block.sample_rate, block.channels or 1)
+    return type_of(block)

@@ -7,6 +7,8 @@ from blockwire.model.blocks import Level, Media
 NAME = "axio"
 OURS = "blockwire"
 """The `provider` of the items in which we keep what axio's own blocks cannot."""
+NUMBERED = "openai-responses"
+"""The format whose reasoning goes back with its id."""
 
 # axio names a protocol by its maker. Any other issuer is written "format" or "format/provider".
 _FORMATS = {"anthropic": "anthropic", "openai": "openai-responses", "google": "gemini"}

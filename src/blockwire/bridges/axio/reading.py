@@ -5,9 +5,9 @@ from functools import cache, partial
 from typing import Any, cast
 
 from blockwire.bridges.axio import notes, stored
-from blockwire.bridges.axio.names import NAME, OURS, issuer_named, level_in
+from blockwire.bridges.axio.names import NAME, NUMBERED, OURS, issuer_named, level_in
 from blockwire.model import jsontext, mime
-from blockwire.model.base import NO_HINTS, Hints, Issuer
+from blockwire.model.base import NO_HINTS, Hints, Issuer, Json
 from blockwire.model.blocks import (
     Audio,
     Block,
@@ -49,23 +49,31 @@ def _message(message: Any) -> Message:
 
 def _blocks(content: Iterable[Any]) -> tuple[Any, ...]:
     blocks: list[Block] = []
-    call_notes: dict[str, Any] = {}
-    index = 0
-    try:
-        for index, item in enumerate(content):  # noqa: B007
+    call_notes: dict[str, Json] = {}
+    for index, item in enumerate(content):
+        try:
             read = _reader(cast("type", type(item)))
-            if read is _provider_item and item.provider == OURS and item.kind == notes.FIELDS:
-                if item.id:
-                    call_notes[item.id] = item.data
-                elif blocks:
-                    blocks += notes.annotated(blocks.pop(), item.data)
+            if read is _provider_item and item.provider == OURS and item.kind != notes.WHOLE:
+                _take_note(item, blocks, call_notes)
             elif read is _call and item.id in call_notes:
-                blocks += notes.annotated(read(item), call_notes[item.id])
+                blocks.append(notes.restore_block(read(item), call_notes[item.id]))
             else:
                 blocks.append(read(item))
-    except DecodeError as error:
-        raise error.under(f".content[{index}]") from None
+        except DecodeError as error:
+            raise error.under(f".content[{index}]") from None
     return tuple(blocks)
+
+
+def _take_note(note: stored.ProviderBlock, blocks: list[Block], calls: dict[str, Json]) -> None:
+    if note.kind == notes.TEXTS:
+        blocks[:] = list(notes.restore_texts(blocks, note.data))
+    elif note.id:
+        calls[note.id] = note.data
+    else:
+        for index in reversed(range(len(blocks))):
+            if blocks[index].__struct_config__.tag == note.data.get("type"):
+                blocks[index] = notes.restore_block(blocks[index], note.data)
+                break
 
 
 def _text(item: stored.TextBlock) -> Text:
@@ -83,10 +91,12 @@ def _medium(kind: type[MediaBlock], item: stored.ImageBlock) -> MediaBlock:
 
 def _reasoning(item: stored.ReasoningBlock) -> Reasoning:
     issuer = issuer_named(item.provider)
-    format = issuer.format if issuer else "openai-responses"
-    extras = {format: {"id": item.id}} if item.id else None
-    signature = item.signature or None
-    return Reasoning(item.text, item.redacted, signature=signature, issuer=issuer, extras=extras)
+    fields: dict[str, Any] = {"signature": item.signature or None, "issuer": issuer}
+    if item.id and issuer and issuer.format == NUMBERED:
+        fields["extras"] = {NUMBERED: {"id": item.id}}
+    elif item.id:
+        fields["hints"] = Hints(NAME, {"id": item.id})
+    return Reasoning(item.text, item.redacted, **fields)
 
 
 def _call(item: stored.ToolUseBlock) -> ToolCall:

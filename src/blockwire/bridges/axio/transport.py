@@ -47,13 +47,19 @@ class BlockwireTransport:
         """
         fields = (options.keys() & Request.__struct_fields__) - {"headers", "messages"}
         self._request = as_request(Request(()), **{name: options.pop(name) for name in fields})
+        options.setdefault("http", "aiohttp")  # as axio's own transports, and at half the cost
         self.client = AsyncClient(model, **options)
         destination = resolve(model)
-        self.model = _spec(model, destination.model)
+        self._model = _spec(model, destination.model)
         self.nudge_on_media_tool_result = destination.format.name == "gemini"
         self.last_usage: Any = None
         self.changes: tuple[Change, ...] = ()
         self._caches = cache and "claude" in self.model.id and bool(destination.rules.cache_places)
+
+    @property
+    def model(self) -> Any:
+        """The model as axio's `ModelSpec`. For another model, make another transport."""
+        return self._model
 
     async def stream(
         self, messages: list[Any], tools: Sequence[Any], system: str

@@ -5,7 +5,7 @@ from typing import Any
 import msgspec
 
 from blockwire.bridges.axio import notes
-from blockwire.bridges.axio.names import NAME, OURS, level_in, name_of, type_of
+from blockwire.bridges.axio.names import NAME, NUMBERED, OURS, level_in, name_of, type_of
 from blockwire.bridges.containers import Container, accounted, unsign
 from blockwire.formats.accepts import Accepts
 from blockwire.formats.meaning import label_of
@@ -110,7 +110,7 @@ def _result(result: ToolResult) -> Json:
 
 
 def reasoning_id(block: Reasoning) -> str:
-    return next((str(own["id"]) for own in (block.extras or {}).values() if own.get("id")), "")
+    return str((block.extras or {}).get(NUMBERED, {}).get("id") or block.hints.get(NAME, "id", ""))
 
 
 def provider_item(block: Block) -> Json:

@@ -69,7 +69,7 @@ def to_teal(
         return dict(accounted(lambda report: write_input(value, report), policy, changes) | fields)
     response: Json = accounted(lambda report: _response(value, report), policy, changes)
     if output_type is not None:
-        response["output_pydantic"] = as_data(value.parse(output_type))
+        response["output_pydantic"] = as_data(value.parse(output_type), nulls=True)
     if extra_data:
         items = [{"key": key, "value": _as_string(each)} for key, each in extra_data.items()]
         response["extra_data"] = {"items": items}
