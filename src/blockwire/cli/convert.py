@@ -1,41 +1,130 @@
-"""`blockwire convert`: a request from one format to another."""
+"""`blockwire convert`."""
 
-import argparse
 import sys
-from pathlib import Path
+from argparse import ArgumentParser, Namespace
 from typing import Any
 
+from msgspec import Raw
 from msgspec.structs import replace
 
-from blockwire.cli.terminal import warn
-from blockwire.codec.decoding import decode_request
-from blockwire.codec.detection import detect_format
-from blockwire.codec.encoding import encode_request
-from blockwire.formats import FORMAT_NAMES
-from blockwire.prepare.report import POLICIES
+from blockwire.bridges.converting import SHAPE_NAMES, encode_any
+from blockwire.cli import arguments, envelopes
+from blockwire.cli.batches import Progress, each_line
+from blockwire.cli.inputs import Input, open_input
+from blockwire.cli.outcomes import DONE, as_json
+from blockwire.cli.outputs import Write, is_stdout, open_output
+from blockwire.cli.reading import Found, check_source, is_batch, read_one, read_stream, read_value
+from blockwire.cli.terminal import note_changes
+from blockwire.codec.encoding import encode_reply
+from blockwire.model import jsontext
+from blockwire.model.changes import Change
+from blockwire.model.errors import Error, UsageError
+from blockwire.model.replies import Reply
+from blockwire.prepare.target import Target
+
+EXAMPLES = f"""\
+The result goes to stdout, and whatever had to be changed to stderr.
+
+{arguments.NAMES}
+
+examples:
+  blockwire convert request.json --to anthropic/claude-sonnet-5-6
+  blockwire convert batch.jsonl --to gemini -o gemini.jsonl
+  blockwire convert messages.json --from langchain --to openai/gpt-5.5
+  cat stream.sse | blockwire convert --to openai-chat"""
 
 
-def register(commands: Any) -> None:
-    parser = commands.add_parser(
-        "convert",
-        help="translate a request body",
-        description="Translate a request body. The result goes to stdout, the changes to stderr.",
-        epilog="example: blockwire convert request.json --to anthropic/claude-sonnet-5-6",
+def declare(parser: ArgumentParser) -> None:
+    arguments.add_file(parser, "a request, a reply, a stream or JSON Lines")
+    parser.add_argument(
+        "--to", required=True, metavar="TARGET", help="provider/model, a format or a shape"
     )
-    formats = ", ".join(FORMAT_NAMES)
-    parser.add_argument("file", metavar="FILE", help="a JSON request body, or - for stdin")
-    parser.add_argument("--to", required=True, metavar="TARGET", help=f"provider/model, {formats}")
-    parser.add_argument("--from", dest="source", help="the file's format, if it cannot be told")
+    arguments.add_source(parser)
+    parser.add_argument("-o", "--output", metavar="FILE", help="write here, not to stdout")
     parser.add_argument("--model", help="the model to name, where TARGET is a format")
-    parser.add_argument("--policy", choices=POLICIES, default="safe", help="default: safe")
-    parser.set_defaults(run=run)
+    parser.add_argument("--path", help="the request's URL path, where that names its model")
+    arguments.add_fitting(parser)
+    parser.add_argument("-q", "--quiet", action="store_true", help="do not list the changes")
 
 
-def run(options: argparse.Namespace) -> None:
-    body = sys.stdin.buffer.read() if options.file == "-" else Path(options.file).read_bytes()
-    request = decode_request(body, options.source or detect_format(body))
-    request = replace(request, model=options.model or request.model)
-    encoded = encode_request(request, options.to, policy=options.policy)
-    sys.stdout.buffer.writelines([*encoded.chunks(), b"\n"])
-    for change in encoded.changes:
-        warn(str(change))
+def run(options: Namespace) -> int:
+    check_source(options.source)
+    target = options.to if options.to in SHAPE_NAMES else arguments.target_of(options.to, options)
+    with open_input(options.file) as file, open_output(options.output, file) as write:
+        converter = _Converter(options, target, write)
+        if is_batch(file):
+            return converter.batch(file)
+        if file.layout == "stream" and not options.json and options.to not in SHAPE_NAMES:
+            changes = converter.stream(file)
+        else:
+            changes = converter.one(read_one(file, options.source, options.path))
+    sys.stdout.flush()
+    if not (options.quiet or options.json):
+        note_changes(changes)
+    return DONE
+
+
+class _Converter:
+    def __init__(self, options: Namespace, target: str | Target, write: Write) -> None:
+        self._options, self._target, self._write = options, target, write
+        self._is_watched = is_stdout(options.output) and sys.stdout.isatty()
+
+    def one(self, found: Found, **place: int) -> list[Change]:
+        options = self._options
+        found.value = replace(found.value, model=options.model or found.value.model)
+        if isinstance(found.value, Reply) and self._target not in SHAPE_NAMES:
+            encoded = encode_reply(found.value, self._target, policy=options.policy)
+        else:
+            encoded = encode_any(found.request, self._target, policy=options.policy)
+        if not options.json and found.batch_id is None:
+            for chunk in encoded.chunks():
+                self._write(chunk)
+            self._write(b"\n")
+            return encoded.changes
+        result: Any = Raw(encoded.body)
+        if found.batch_id is not None:
+            result = envelopes.wrap(found.batch_id, result, encoded.issuer.format)
+        if options.json:
+            result = {
+                **place,
+                "source": found.source,
+                "path": encoded.path,
+                "headers": encoded.headers,
+                "changes": encoded.changes,
+                "body": result,
+            }
+        self._write(jsontext.serialize(result) + b"\n")
+        return encoded.changes
+
+    def batch(self, file: Input) -> int:
+        options, progress = self._options, Progress(file, is_wanted=not self._is_watched)
+
+        def convert(number: int, data: Any) -> int:
+            changes = self.one(read_value(data, options.source, options.path), line=number)
+            if changes and not (options.quiet or options.json):
+                progress.clear()
+                note_changes(changes, f"line {number}: ")
+            return DONE
+
+        def record(number: int, error: Error) -> None:
+            if options.json:
+                self._write(jsontext.serialize({"line": number, "error": as_json(error)}) + b"\n")
+
+        return each_line(file, convert, record, progress)
+
+    def stream(self, file: Input) -> list[Change]:
+        from blockwire.codec.stream_encoding import StreamEncoder
+
+        encoder = StreamEncoder(self._target, policy=self._options.policy)
+        if self._is_watched and not encoder.content_type.startswith("text/"):
+            raise UsageError("This format's stream is binary. Write it to a file with --output.")
+        _, events = read_stream(file.pieces, self._options.source, is_binary=file.is_binary)
+        try:
+            for event in events:
+                self._write(encoder.feed(event))
+                sys.stdout.flush()
+        except Error as error:
+            self._write(encoder.fail(error))
+            raise
+        self._write(encoder.close())
+        return encoder.changes

@@ -1,4 +1,4 @@
-"""Tell a request's format from its body, where that leaves no doubt."""
+"""Tell the format of a request, a reply or a stream, where that leaves no doubt."""
 
 import re
 from collections.abc import Iterator
@@ -8,6 +8,7 @@ from blockwire.codec.decoding import Payload, decode_request
 from blockwire.formats import FORMAT_NAMES, load_format
 from blockwire.formats.wire import as_object
 from blockwire.model import jsontext
+from blockwire.model.base import Json
 from blockwire.model.blocks import Opaque
 from blockwire.model.errors import DecodeError, UsageError
 from blockwire.prepare.opaque import explain
@@ -21,12 +22,16 @@ def detect_format(body: Payload) -> str:
     data = as_object(jsontext.read(body))
     unread: dict[str, list[str]] = {}
     errors: dict[str, DecodeError] = {}
-    for name in FORMAT_NAMES:
+    model = str(data.get("model"))
+    family = [name for name, start in _FAMILIES.items() if model.startswith(start)]
+    for name in dict.fromkeys([*family, *FORMAT_NAMES]):
         if load_format(name).conversation_key in data:
             try:
                 unread[name] = list(_unread(decode_request(data, name), name))
             except DecodeError as error:
                 errors[name] = error
+            if unread.get(name) == []:  # none can do better, so the rest need not be imported
+                return name
     if not unread and not errors:
         raise DecodeError("Expected a request, with `messages`, `input` or `contents`")
     best = [name for name in unread if len(unread[name]) == min(map(len, unread.values()))]
@@ -34,13 +39,28 @@ def detect_format(body: Payload) -> str:
     for name, fault in sorted(errors.items(), key=lambda item: -len(item[1].path)):
         if not best or set(unread[best[0]]) & set(re.findall(r"\w+", fault.path)):
             raise DecodeError(f"{fault.reason} (read as {name})", fault.path)
-    model = str(data.get("model"))
-    best = [
-        name for name in best if name in _FAMILIES and model.startswith(_FAMILIES[name])
-    ] or best
+    best = [name for name in best if name in family] or best
     if len(best) > 1 and "type" in unread[best[0]]:
         raise UsageError(f"The request could be {' or '.join(best)}. Name its format.")
     return best[0]
+
+
+def detect_reply_format(data: Json) -> str | None:
+    """Name the format of a reply, or of one event of a stream. None if it is neither."""
+    kind, output = str(data.get("type")), data.get("output")
+    if "choices" in data:
+        return "openai-chat"
+    if data.keys() & {"candidates", "promptFeedback", "usageMetadata"}:
+        return "gemini"
+    if data.keys() & {"steps", "event_type"} or data.get("object") == "interaction":
+        return "gemini-interactions"
+    if kind.startswith("response.") or data.get("object") == "response":
+        return "openai-responses"
+    if data.keys() & {"stopReason", "messageStart", "contentBlockDelta"}:
+        return "bedrock"
+    if kind == "message_start" or ("stop_reason" in data and "content" in data):
+        return "anthropic"
+    return "openai-responses" if isinstance(output, list) and "status" in data else None
 
 
 def _unread(value: Any, format: str) -> Iterator[str]:

@@ -44,6 +44,12 @@ class Value(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True)
         fields = ", ".join(f"{name}={value!r}" for name, value in self.__rich_repr__())
         return f"{type(self).__name__}({fields})"
 
+    def _repr_html_(self) -> str | None:
+        """Show a block, a message, a request or a reply in Jupyter. None means to use the repr."""
+        from blockwire.display.documents import cell
+
+        return cell(self)
+
 
 class Hints(Value, frozen=True):
     """How one format spelled a value. Hints carry no meaning, so all of them are equal."""

@@ -1,0 +1,72 @@
+"""From what a command raises to a message and an exit code."""
+
+import os
+import sys
+import warnings
+from argparse import Namespace
+from collections.abc import Callable
+
+from blockwire.cli.terminal import print_json, warn
+from blockwire.model.base import Json
+from blockwire.model.errors import (
+    DecodeError,
+    Error,
+    ProviderError,
+    StreamError,
+    UnsupportedContent,
+)
+
+DONE, REFUSED, BAD_INPUT, PROVIDER_FAILED = 0, 1, 2, 3
+_INTERRUPTED, _PIPE_CLOSED = 130, 141  # as a shell reports those signals
+
+
+def run(command: Callable[[Namespace], int], options: Namespace) -> int:
+    try:
+        with warnings.catch_warnings():
+            warnings.showwarning = lambda message, *_, **__: warn(str(message), "warning")
+            status = _attempt(command, options)
+        sys.stdout.flush()
+    except KeyboardInterrupt:
+        return _INTERRUPTED
+    except BrokenPipeError:
+        # Python flushes once more as it exits, and would complain again.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return _PIPE_CLOSED
+    return status
+
+
+def _attempt(command: Callable[[Namespace], int], options: Namespace) -> int:
+    try:
+        status = command(options)
+        sys.stdout.flush()
+    except BrokenPipeError:
+        raise
+    except (Error, OSError) as error:
+        if options.json:
+            print_json({"error": as_json(error)})
+        return complain(error)
+    return status
+
+
+def complain(error: Error | OSError, place: str = "") -> int:
+    """Say what went wrong, and return the exit code for it."""
+    for reason in error.problems if isinstance(error, UnsupportedContent) else [_reason(error)]:
+        warn(f"{place}{reason}", "error")
+    if isinstance(error, UnsupportedContent):
+        return REFUSED
+    return PROVIDER_FAILED if isinstance(error, ProviderError | StreamError) else BAD_INPUT
+
+
+def as_json(error: Error | OSError) -> Json:
+    found: Json = {"type": type(error).__name__, "message": _reason(error)}
+    if isinstance(error, UnsupportedContent):
+        found["problems"] = error.problems
+    if isinstance(error, DecodeError):
+        found["path"] = error.path
+    return found
+
+
+def _reason(error: Error | OSError) -> str:
+    if isinstance(error, OSError) and error.filename:
+        return f"{error.filename}: {error.strerror}"
+    return error.reason if isinstance(error, DecodeError) and error.path == "$" else str(error)
