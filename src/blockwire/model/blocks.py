@@ -1,6 +1,7 @@
 """The blocks that messages are made of."""
 
 from collections.abc import Iterable
+from os import PathLike
 from typing import Any, ClassVar, Literal, Self, TypeAlias
 
 from msgspec.structs import force_setattr
@@ -70,6 +71,12 @@ class Media(BaseBlock, frozen=True):
             declared, data = binary.decode_data_url(url)
             return cls.from_bytes(data, media_type or declared, **fields)
         return cls(Url(url), media_type, **fields)
+
+    def save(self, path: str | PathLike[str]) -> None:
+        """Write the bytes to a file, whole or not at all. Raw audio is written as WAV."""
+        from blockwire.model.saving import save
+
+        save(self, path)
 
 
 class Image(Media, frozen=True, tag="image"):

@@ -9,11 +9,16 @@ from blockwire.model.sources import FileId
 from blockwire.transport.async_driver import run
 from blockwire.transport.backends import library_of
 from blockwire.transport.base import BaseClient
+from blockwire.transport.flow import Flow, T
 from blockwire.transport.http import AsyncBackend
 from blockwire.transport.streams import AsyncStream
 
 if TYPE_CHECKING:
+    from blockwire.model.generation import Images
     from blockwire.transport.files.upload import Uploadable, UploadOptions
+    from blockwire.transport.generation.images import ImageOptions
+    from blockwire.transport.generation.jobs import AsyncVideoJob
+    from blockwire.transport.generation.videos import VideoOptions
 
 _KINDS = ("httpx.AsyncClient", "httpx2.AsyncClient", "aiohttp.ClientSession")
 
@@ -49,6 +54,33 @@ class AsyncClient(BaseClient):
         """See `Client.delete_file`."""
         await run(self._delete_file(file), self._backend)
 
+    async def generate_images(self, prompt: str, **options: "Unpack[ImageOptions]") -> "Images":
+        """See `Client.generate_images`. `on_partial` is called on the event loop."""
+        from blockwire.transport.generation.images import generate_images
+
+        return await self._run(generate_images(self, prompt, options))
+
+    async def generate_videos(
+        self, prompt: str, **options: "Unpack[VideoOptions]"
+    ) -> "AsyncVideoJob":
+        """See `Client.generate_videos`."""
+        from blockwire.transport.generation import jobs, videos
+
+        state = await self._run(videos.start(self, prompt, options))
+        return jobs.AsyncVideoJob(self, state, self._run)
+
+    async def video_job(self, id: str) -> "AsyncVideoJob":
+        """See `Client.video_job`."""
+        from blockwire.transport.generation import jobs, videos
+
+        return jobs.AsyncVideoJob(self, await self._run(videos.poll(self, id)), self._run)
+
+    def realtime(self, **options: Any) -> Any:
+        """Open a voice session, with `async with`. docs/realtime.md describes the options."""
+        from blockwire.transport.realtime import connect
+
+        return connect(self, **options)
+
     async def aclose(self) -> None:
         """See `Client.close`."""
         await self._backend.close()
@@ -63,6 +95,9 @@ class AsyncClient(BaseClient):
 
     def _use(self, http: Any) -> None:
         self._backend = _backend_for(http)
+
+    async def _run(self, flow: Flow[T]) -> T:
+        return await run(flow, self._backend)
 
 
 def _backend_for(http: Any) -> AsyncBackend:

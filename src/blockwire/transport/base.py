@@ -78,6 +78,7 @@ class BaseClient:
         )
         self._headers = {"user-agent": "blockwire"} | self._account.headers | checked(headers or {})
         self._limits = Limits(max_retries, connect_timeout, idle_timeout, timeout)
+        self._store = store
         self._load = None if store is None else _loader(store, target)
         self._media = Resolver(
             _fetch_limits(fetch_urls), self._threshold(auto_upload), self._upload
@@ -124,20 +125,21 @@ class BaseClient:
         call.stream = request.stream
         return (yield from operation.exchange(call))
 
-    def _encode(self, operation: Operation, request: Request) -> Flow[Encoded]:
+    def _encode(
+        self, operation: Operation, request: Request, target: str | Target | None = None
+    ) -> Flow[Encoded]:
+        target = target or self.target
         if media := find_media(request):
             if self._load and any(type(block.source) is Stored for block in media.values()):
                 request = yield from work(partial(self._load, request))
                 media = find_media(request)
-            rules = resolve(self.target).rules
+            rules = resolve(target).rules
             request, changes = yield from self._media.resolve(operation, request, media, rules)
             # Fitting a medium can take seconds.
-            encoded = yield from work(
-                partial(encode_request, request, self.target, policy=self.policy)
-            )
+            encoded = yield from work(partial(encode_request, request, target, policy=self.policy))
             encoded.changes[:0] = changes
         else:
-            encoded = encode_request(request, self.target, policy=self.policy)
+            encoded = encode_request(request, target, policy=self.policy)
         if "{model}" in encoded.endpoint:
             raise UsageError('Name the model: pass `model`, or a "provider/model" target.')
         if request.headers:

@@ -14,7 +14,11 @@ from blockwire.transport.http import Backend
 from blockwire.transport.streams import Stream
 
 if TYPE_CHECKING:
+    from blockwire.model.generation import Images
     from blockwire.transport.files.upload import Uploadable, UploadOptions
+    from blockwire.transport.generation.images import ImageOptions
+    from blockwire.transport.generation.jobs import VideoJob
+    from blockwire.transport.generation.videos import VideoOptions
 
 
 class Client(BaseClient):
@@ -52,6 +56,24 @@ class Client(BaseClient):
     def delete_file(self, file: Media | FileId | str) -> None:
         """Delete an upload."""
         self._run(self._delete_file(file))
+
+    def generate_images(self, prompt: str, **options: "Unpack[ImageOptions]") -> "Images":
+        """Make images, or edit those in `images`. docs/generation.md describes the options."""
+        from blockwire.transport.generation.images import generate_images
+
+        return self._run(generate_images(self, prompt, options))
+
+    def generate_videos(self, prompt: str, **options: "Unpack[VideoOptions]") -> "VideoJob":
+        """Start making videos, and return the job at once."""
+        from blockwire.transport.generation import jobs, videos
+
+        return jobs.VideoJob(self, self._run(videos.start(self, prompt, options)), self._run)
+
+    def video_job(self, id: str) -> "VideoJob":
+        """Take up a job by its `id`, wherever it was started."""
+        from blockwire.transport.generation import jobs, videos
+
+        return jobs.VideoJob(self, self._run(videos.poll(self, id)), self._run)
 
     def close(self) -> None:
         """Close the connections, unless they belong to the caller's `http`."""

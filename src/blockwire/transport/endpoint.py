@@ -114,6 +114,6 @@ class Endpoint:
     def _azure_root(self, endpoint: str, model: str | None) -> str:
         root, _, deployment = self._path.partition("/deployments/")
         root = root.removesuffix("/v1").removesuffix("/openai") + "/openai"
-        if endpoint != "/chat/completions":
+        if endpoint not in ("/chat/completions", "/images/generations", "/images/edits"):
             return root
         return f"{root}/deployments/{deployment or quote(model or '', safe='')}"

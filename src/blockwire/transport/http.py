@@ -42,6 +42,10 @@ class Call:
     reads_disk: bool = False
     progress: Callable[[int], None] | None = None
     """Told how many bytes of the body have been written."""
+    sink: Callable[[bytes], object] | None = None
+    """Given each piece of a successful response's body, which is then not kept."""
+    moves: bool = False
+    """Whether a redirect is an answer, for the flow to follow."""
     max_bytes: int = 1 << 30
     server_name: str | None = None
     """The name that the certificate must hold, where the URL holds an address."""
@@ -169,7 +173,8 @@ class Collector:
 
     def add(self, chunk: bytes) -> None:
         call = self._incoming.call
-        self._chunks.append(chunk)
+        keep = call.sink if call.sink and self._incoming.status < 300 else self._chunks.append
+        keep(chunk)
         self._size += len(chunk)
         if self._size > call.max_bytes:
             reason = f"{call.host} sent more than {call.max_bytes:,} bytes."

@@ -103,7 +103,7 @@ class Operation:
         elapsed = time.monotonic() - started
         if log.isEnabledFor(logging.DEBUG):
             log.debug("%s %s: %d in %.3f s", call.method, call.host, response.status, elapsed)
-        if response.ok:
+        if response.ok or (call.moves and response.status < 400):
             return response
         raise self._refusal(call, response)
 

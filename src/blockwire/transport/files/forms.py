@@ -1,13 +1,11 @@
 """OpenAI's and Anthropic's file services, which take a file as one multipart form."""
 
-import os
-import re
 from abc import abstractmethod
-from collections.abc import Iterator
 from typing import ClassVar
 from urllib.parse import quote
 
 from blockwire.formats.anthropic.request import route
+from blockwire.formats.multipart import File, Form
 from blockwire.formats.wire import as_object, need
 from blockwire.model import mime
 from blockwire.model.base import Json
@@ -16,30 +14,6 @@ from blockwire.model.requests import Request
 from blockwire.transport.files.upload import Files, Upload
 from blockwire.transport.flow import Flow
 from blockwire.transport.operation import json_of
-
-_UNQUOTABLE = re.compile(r'["\\\x00-\x1f\x7f]')
-
-
-class _Form:
-    def __init__(self, fields: dict[str, str], upload: Upload) -> None:
-        boundary = os.urandom(16).hex()
-        part = f"--{boundary}\r\nContent-Disposition: form-data; name="
-        head = "".join(f'{part}"{name}"\r\n\r\n{value}\r\n' for name, value in fields.items())
-        head += f'{part}"file"; filename="{_escaped(upload.name)}"\r\n'
-        head += f"Content-Type: {_escaped(upload.media_type)}\r\n\r\n"
-        self.head, self._tail = head.encode(errors="replace"), f"\r\n--{boundary}--\r\n".encode()
-        self.type = f"multipart/form-data; boundary={boundary}"
-        self._content = upload.content
-        self.size = len(self.head) + upload.content.size + len(self._tail)
-
-    def chunks(self) -> Iterator[bytes]:
-        yield self.head
-        yield from self._content.chunks()
-        yield self._tail
-
-
-def _escaped(text: str) -> str:
-    return _UNQUOTABLE.sub(lambda found: f"%{ord(found[0]):02X}", text)
 
 
 class _FormFiles(Files):
@@ -52,14 +26,15 @@ class _FormFiles(Files):
     def _next_page(self, page: Json, last_id: str) -> str | None: ...
 
     def upload(self, upload: Upload) -> Flow[MediaBlock]:
-        form = _Form(self._fields(upload), upload)
+        content = File("file", upload.name, upload.media_type, upload.content)
+        form = Form(self._fields(upload).items(), [content])
         call = self._operation.call(
             "POST",
             self._url("/files"),
             self.headers | {"content-type": form.type},
             form,
             reads_disk=upload.content.reads_disk,
-            progress=lambda sent: upload.report(sent - len(form.head)),
+            progress=lambda sent: upload.report(sent - form.head_size),
         )
         file = json_of((yield from self._operation.exchange(call)))
         id = need(file, "id", str)

@@ -1,0 +1,1 @@
+"""The wire shapes of making images and videos."""

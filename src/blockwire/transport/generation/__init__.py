@@ -1,0 +1,1 @@
+"""Making images and videos."""

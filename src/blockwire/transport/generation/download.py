@@ -1,0 +1,58 @@
+"""Fetching a finished video a piece at a time."""
+
+import re
+from typing import TYPE_CHECKING, BinaryIO
+from urllib.parse import urljoin, urlsplit
+
+from blockwire.model.blocks import Video
+from blockwire.model.errors import ProviderError, UsageError
+from blockwire.model.sources import FileId, Url
+from blockwire.transport.flow import Flow, work
+from blockwire.transport.operation import Operation
+
+if TYPE_CHECKING:
+    from blockwire.transport.base import BaseClient
+
+_FILE_NAME = re.compile(r"(?:^|/)(files/[\w-]+)")
+_MOST_REDIRECTS = 5
+_MOST_BYTES = 16 << 30
+
+
+def download(client: "BaseClient", video: Video, file: BinaryIO) -> Flow[None]:
+    """Write a video's bytes. A broken transfer begins again, within the client's retries."""
+    if (data := video.data) is not None:
+        yield from work(lambda: file.write(data))
+        return
+    operation = yield from client._operation()
+    url, redirects = _address(operation, video), 0
+    while redirects <= _MOST_REDIRECTS:
+        file.seek(0)
+        file.truncate()
+        call = operation.call("GET", url, {}, sink=file.write, max_bytes=_MOST_BYTES, moves=True)
+        try:
+            response = yield from operation.attempt(call)
+        except ProviderError as error:
+            yield from operation.back_off(error)
+            continue
+        if response.ok:
+            return
+        url = _checked(operation, urljoin(url, response.headers.get("location", "")))
+        redirects += 1
+    raise ProviderError(f"The video's address redirects more than {_MOST_REDIRECTS} times.")
+
+
+def _address(operation: Operation, video: Video) -> str:
+    """A file of the provider's own is asked for at the client's base URL, behind any gateway."""
+    if isinstance(video.source, FileId) and (name := _FILE_NAME.search(video.source.id)):
+        return operation.endpoint.url("/v1", f"/{name[1]}:download?alt=media")
+    url = video.source.url if isinstance(video.source, Url) else ""
+    if url.startswith("gs://"):
+        raise UsageError("The video is in your Cloud Storage bucket. `job.videos` has its address.")
+    return _checked(operation, url)
+
+
+def _checked(operation: Operation, url: str) -> str:
+    """The key goes only to the client's own origin, and plain HTTP nowhere else."""
+    if url.startswith(operation.endpoint.origin + "/") or urlsplit(url).scheme == "https":
+        return url
+    raise ProviderError("The provider gave an address for the video that is not https.")
