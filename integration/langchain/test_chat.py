@@ -78,6 +78,15 @@ def test_an_error_is_both_ours_and_langchains(ours, theirs):
         assert (error.is_retryable, error.message) == (ours.retryable, ours.message)
 
 
+@pytest.mark.parametrize("way", WAYS)
+@pytest.mark.parametrize("arguments", ['{"a": "cu', '{"a": "cu\\', '{"a": [[1', '{"a"', "null"])
+def test_a_call_that_was_cut_off_is_never_run(way, arguments):
+    call = bw.ToolCall("c", "write", arguments)
+    message = WAYS[way](ChatBlockwire(CLAUDE, client=StubTransport(call)), "Hi")
+    assert (message.tool_calls, len(message.invalid_tool_calls)) == ([], 1)
+    assert from_langchain(message) == [bw.assistant(call)]
+
+
 def test_a_cut_stream_keeps_what_came():
     with pytest.raises(exceptions.IncompleteStreamError) as caught:
         list(chat(FakeProvider(faults.cut())).stream("Hi"))

@@ -11,6 +11,7 @@ from pathlib import Path
 import pytest
 from deepagents import create_deep_agent
 from deepagents.backends import FilesystemBackend
+from deepagents.middleware import filesystem
 from deepagents.middleware.summarization import SummarizationMiddleware
 from langchain.agents import create_agent
 from langgraph.checkpoint.memory import InMemorySaver
@@ -29,7 +30,9 @@ THREAD = {"configurable": {"thread_id": "1"}}
 
 
 @pytest.fixture
-def files(tmp_path):
+def files(tmp_path, monkeypatch):
+    """Where Deep Agents finds PyAV, as here, it sends a video's frames in place of the video."""
+    monkeypatch.setattr(filesystem, "video_dependencies_available", lambda: False)
     for extension in KINDS:
         (tmp_path / f"a.{extension}").write_bytes(sample(extension))
     return FilesystemBackend(root_dir=tmp_path, virtual_mode=True)
@@ -91,6 +94,7 @@ def head_of(extension):
 @pytest.mark.parametrize("format", TARGETS)
 def test_read_file_reaches_the_wire_as_native_media(fake, connect, files, format, way, offloads):
     taken = list(KINDS) if "gemini" in format else ["png", "pdf"]
+    taken += ["wav"] * (format == "openai-responses")
     fake.script += [*map(read, KINDS), "Done."]
     model = connect(format)
     agent = create_deep_agent(model, backend=files, middleware=[MediaMiddleware(model)] * offloads)
@@ -111,6 +115,15 @@ def test_a_custom_tools_text_and_image_url_reach_the_wire(fake, connect, format)
     sent = fake.requests[-1]
     assert [b.source for _, b in placed(sent.messages) if type(b) is bw.Image] == [bw.Url(CHART)]
     assert "Sales by month" in text_in(sent)
+
+
+def test_the_frames_that_deep_agents_samples_are_offloaded(fake, connect, files, monkeypatch):
+    monkeypatch.undo()
+    fake.script += [read("mp4"), "Done."]
+    model = connect("anthropic")
+    ask(create_deep_agent(model, backend=files, middleware=[MediaMiddleware(model)]))
+    assert {kind for kind, _ in media_in(fake.requests[-1])} == {bw.Image}
+    assert len(model.store.hashes()) == len(media_in(fake.requests[-1]))
 
 
 def test_checkpoints_hold_references_in_place_of_media(fake, connect, files):
@@ -154,7 +167,8 @@ def test_an_overflow_is_summarised_and_claude_told_that_its_thinking_is_stale(fa
     fake.script += [*thinking, overflow, "Listed thrice.", "Done."]
     model = connect("anthropic", reasoning="low")
     summarise = SummarizationMiddleware(model, backend=files, keep=("messages", 2))
-    assert ask(create_deep_agent(model, backend=files, middleware=[summarise]))[-1].text == "Done."
+    agent = create_deep_agent(model, backend=files, middleware=[summarise])
+    assert ask(agent, "List the files. " * 200)[-1].text == "Done."
     assert "Listed thrice." in text_in(fake.requests[-1])
     assert ["block_binding" in fake.received[n].json["thinking"] for n in (2, -1)] == [False, True]
 
@@ -191,9 +205,9 @@ def test_an_agent_gives_a_structured_response(fake, connect):
 
 def test_the_example_runs(fake, files, tmp_path):
     example = Path("examples/deep_agent.py").resolve()
-    fake.script += [read("mp4"), "A film."]
+    fake.script += [read("wav"), "A tone."]
     env = {**os.environ, "GOOGLE_GEMINI_BASE_URL": fake.url, "GOOGLE_API_KEY": "key"}
-    command = [sys.executable, example, "google/gemini-3.8-flash", "What is /a.mp4?"]
-    assert subprocess.check_output(command, cwd=tmp_path, env=env, text=True) == "A film.\n"
-    assert media_in(fake.requests[-1]) == [(bw.Video, sample("mp4"))]
+    command = [sys.executable, example, "google/gemini-3.8-flash", "What is /a.wav?"]
+    assert subprocess.check_output(command, cwd=tmp_path, env=env, text=True) == "A tone.\n"
+    assert media_in(fake.requests[-1]) == [(bw.Audio, sample("wav"))]
     assert len(example.read_text().splitlines()) <= 30

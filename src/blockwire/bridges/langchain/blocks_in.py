@@ -136,8 +136,8 @@ def as_written(arguments: str, edited: ToolCall) -> str:
     try:
         original = ToolCall("", "", arguments).args
         is_same = _in_order(original) == _in_order(edited.args)
-    except DecodeError:
-        return edited.arguments
+    except DecodeError:  # a stream adds to cut-off arguments, so that they stay invalid
+        is_same = not edited.valid and edited.arguments.startswith(arguments)
     return arguments if is_same else edited.arguments
 
 

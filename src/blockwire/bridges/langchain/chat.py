@@ -15,6 +15,7 @@ except ImportError:
     raise MissingExtra("langchain", "use ChatBlockwire") from None
 
 from blockwire.bridges.langchain import tools as spellings
+from blockwire.bridges.langchain.agents import after_a_summary, is_summary, noting_unread_files
 from blockwire.bridges.langchain.breakpoints import with_breakpoints
 from blockwire.bridges.langchain.counting import token_counter
 from blockwire.bridges.langchain.errors import as_model_errors
@@ -22,7 +23,6 @@ from blockwire.bridges.langchain.profile import profile_of
 from blockwire.bridges.langchain.reading import from_langchain
 from blockwire.bridges.langchain.replies import Chunks, reply_fields
 from blockwire.bridges.langchain.structured import structured, with_raw
-from blockwire.bridges.langchain.summaries import after_a_summary, is_summary
 from blockwire.bridges.langchain.writing import PROVIDER
 from blockwire.formats.wire import present
 from blockwire.media.store import MediaStore
@@ -175,7 +175,7 @@ class ChatBlockwire(BaseChatModel):
         if client is None and "model" in fields and "/" in name:
             provider = name.partition("/")[0] + "/"
             name = provider + fields.pop("model").removeprefix(provider)
-        history = from_langchain(messages)
+        history = from_langchain(noting_unread_files(messages, self.profile or {}))
         if any(map(is_summary, messages)):
             history = after_a_summary(history)
         if cache := self._cache_for(name, bool(fields["tools"])):

@@ -15,9 +15,9 @@ try:
 except ImportError:
     raise MissingExtra("deepagents", "use MediaMiddleware") from None
 
+from blockwire.bridges.langchain.agents import is_summary
 from blockwire.bridges.langchain.chat import ChatBlockwire
 from blockwire.bridges.langchain.reading import from_langchain, read_message
-from blockwire.bridges.langchain.summaries import is_summary
 from blockwire.bridges.langchain.tools import read_tools
 from blockwire.bridges.langchain.writing import write_content, write_turn
 from blockwire.history.captions import media_of, summary

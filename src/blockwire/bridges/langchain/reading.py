@@ -6,11 +6,10 @@ from typing import Any
 from msgspec.structs import replace
 
 from blockwire.bridges.langchain import native
-from blockwire.bridges.langchain.blocks_in import CALL_TYPES, MEDIA_TYPES, as_written, read_block
+from blockwire.bridges.langchain.answers import merge_calls, with_late_news
+from blockwire.bridges.langchain.blocks_in import MEDIA_TYPES, read_block
 from blockwire.bridges.langchain.carried import KEY, field, unpack
-from blockwire.bridges.objects import as_data
 from blockwire.formats.meaning import words
-from blockwire.formats.openai_chat.calls import decode_call
 from blockwire.model import jsontext
 from blockwire.model.base import Issuer, Json
 from blockwire.model.blocks import (
@@ -19,7 +18,6 @@ from blockwire.model.blocks import (
     Refusal,
     ResultBlock,
     Text,
-    ToolCall,
     ToolResult,
 )
 from blockwire.model.errors import DecodeError
@@ -123,7 +121,7 @@ def _read(data: Json, step: str) -> tuple[Message, bool, bool | None]:
         if role is None:
             blocks = [_result(data, field(carried, "result", dict))]
         elif role == "assistant":
-            blocks = _answer(data, more, field(carried, "calls", dict) or {})
+            blocks = _answer(data, more, carried)
         else:
             blocks = _read_content(data.get("content"), None)
         fields = {"role": role or "user", "content": tuple(blocks)}
@@ -185,66 +183,18 @@ def _stringified_media(content: Any) -> list[Block] | None:
         return None
 
 
-def _answer(data: Json, more: Json, late: Json) -> list[Block]:
-    """`late` is what a stream could say of its calls only at its end."""
+def _answer(data: Json, more: Json, carried: Json) -> list[Block]:
     metadata = field(data, "response_metadata", dict) or {}
     issuer = native.ISSUERS.get(field(metadata, "model_provider", str))
     content = data.get("content")
-    if late and isinstance(content, list):
-        content = [_with_late_extras(item, late) for item in content]
+    if carried and (isinstance(content, list) or not content):
+        content = with_late_news(content or [], carried)
     blocks = _read_content(content, issuer)
     if data.get("tool_calls") or data.get("invalid_tool_calls"):
-        _merge_calls(blocks, data, field(more, _GEMINI_SIGNATURES, dict) or {})
+        merge_calls(blocks, data, field(more, _GEMINI_SIGNATURES, dict) or {})
     thought, refusal = more.get("reasoning_content"), more.get("refusal")
     if thought and isinstance(thought, str) and Reasoning not in map(type, blocks):
         blocks.insert(0, Reasoning(thought, issuer=Issuer("openai-chat")))
     if refusal and isinstance(refusal, str) and Refusal not in map(type, blocks):
         blocks.append(Refusal(refusal))
     return blocks
-
-
-def _with_late_extras(item: Any, late: Json) -> Any:
-    is_call = isinstance(item, dict) and item.get("type") in CALL_TYPES
-    return item | {"extras": late[item["id"]]} if is_call and str(item.get("id")) in late else item
-
-
-def _merge_calls(blocks: list[Block], data: Json, signatures: Json) -> None:
-    """`tool_calls` repeats the calls in the content, and is the copy that middleware edits."""
-    places: dict[str, list[int]] = {}
-    for place in reversed(range(len(blocks))):
-        if type(block := blocks[place]) is ToolCall:
-            places.setdefault(block.id, []).append(place)
-    for key in ("tool_calls", "invalid_tool_calls"):
-        for index, item in enumerate(field(data, key, list) or ()):
-            try:
-                call = _listed_call(item)
-            except DecodeError as error:
-                raise error.under(f".{key}[{index}]") from None
-            if isinstance(signature := signatures.get(call.id), str):
-                call = replace(call, signature=signature, issuer=native.ISSUERS["google_genai"])
-            if not (twins := places.get(call.id)):
-                blocks.append(call)
-                continue
-            exact = (p for p in reversed(twins) if len(twins) > 1 and _agree(blocks[p], call))
-            twins.remove(place := next(exact, twins[-1]))
-            twin: Any = blocks[place]
-            signed = {"signature": call.signature, "issuer": call.issuer} if signature else {}
-            arguments = as_written(twin.arguments, call)
-            blocks[place] = replace(twin, name=call.name, arguments=arguments, **signed)
-
-
-def _agree(twin: Any, call: ToolCall) -> bool:
-    return bool(twin.name == call.name and as_written(twin.arguments, call) == twin.arguments)
-
-
-def _listed_call(item: Any) -> ToolCall:
-    if not isinstance(item, dict):
-        raise DecodeError(f"Expected a tool call, got {type(item).__name__}")
-    if "function" in item:
-        call = decode_call({"type": "function", **as_data(item)}, Issuer("openai-chat"))
-        if not isinstance(call, ToolCall):
-            raise DecodeError("Expected a function call", "$.type")
-        return call
-    args = item.get("args")
-    id, name = field(item, "id", str) or "", field(item, "name", str) or ""
-    return ToolCall(id, name, args if isinstance(args, str) else as_data(args or {}))

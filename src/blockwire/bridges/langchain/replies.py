@@ -1,6 +1,6 @@
 """A reply as the fields of an `AIMessage`, and its events as those of `AIMessageChunk`s."""
 
-from collections import deque
+from collections import defaultdict, deque
 from typing import Any
 
 import msgspec
@@ -11,7 +11,7 @@ from blockwire.bridges.langchain.carried import KEY
 from blockwire.bridges.langchain.writing import METADATA, with_message_fields, write_turn
 from blockwire.formats.wire import present
 from blockwire.model.base import Json
-from blockwire.model.blocks import Block, Reasoning, Text, ToolCall
+from blockwire.model.blocks import Block, Reasoning, Refusal, Text, ToolCall
 from blockwire.model.events import (
     ArgumentsDelta,
     BlockEnd,
@@ -75,17 +75,19 @@ class Chunks:
     def __init__(self, model: str) -> None:
         self._model = model
         self._blocks: dict[int, Block] = {}
+        """In the order of their first chunks, which is that of the sum's content."""
 
     def of(self, event: Event) -> Json | None:
         if type(event) is TextDelta:
-            is_text = type(self._blocks[event.index]) is Text  # a refusal is sent whole
+            is_text = type(self._blocks.get(event.index)) is Text  # a refusal is sent whole
             return _chunk(type="text", text=event.text, index=event.index) if is_text else None
         if type(event) is ReasoningDelta:
             return _chunk(type="reasoning", reasoning=event.text, index=event.index)
         if type(event) is ArgumentsDelta:
             return _call_chunk(event.index, args=event.text)
         if type(event) is BlockStart:
-            self._blocks[event.index] = event.block
+            if type(event.block) in _STREAMED:
+                self._blocks[event.index] = event.block
             return _opening(event.index, event.block)
         if type(event) is BlockEnd:
             block = self._blocks[event.index] = event.block
@@ -95,31 +97,56 @@ class Chunks:
         return None
 
     def _last(self, reply: Reply) -> Json:
-        """The finished reply may say more of a block than its end did, or hold more blocks."""
-        sent: dict[type, deque[int]] = {}
+        """The finished reply may revise its blocks, add to them or reorder them."""
+        sent: dict[type, deque[int]] = defaultdict(deque)
         for index, block in self._blocks.items():
-            sent.setdefault(type(block), deque()).append(index)
-        content, calls, late = [], [], {}
+            sent[type(block)].append(index)
+        content: list[Json] = []
+        late: Json = defaultdict(dict)
+        places, order = {index: place for place, index in enumerate(self._blocks)}, []
         for place, block in enumerate(reply.message.content, max(self._blocks, default=-1) + 1):
-            indexes = sent.get(type(block))
-            if not indexes and isinstance(block, ToolCall):
-                opening = _call_chunk(place, id=block.id, name=block.name, args=block.arguments)
-                content += opening["content"]
-                calls += opening["tool_call_chunks"]
-            elif not indexes:
-                content.append(_whole(block, place))
-            elif type(block) in (Text, Reasoning):
-                index = indexes.popleft()
+            is_new = not sent[type(block)]
+            index = place if is_new else sent[type(block)].popleft()
+            order.append(places.setdefault(index, len(places)))
+            if isinstance(block, ToolCall):
+                content += _closing(index, block, is_new)
+                if extras := _late_extras(block):
+                    late["calls"][block.id] = extras
+            elif is_new:
+                content.append(_whole(block, index))
+            elif isinstance(block, Text | Reasoning):
                 rest = _whole(replace(block, text=""), index)
-                content += [rest] if len(rest) > 3 else []
-            else:
-                indexes.popleft()
-            if isinstance(block, ToolCall) and (extras := write_block(block).get("extras")):
-                late[block.id] = extras
-        fields = {"content": content, "tool_call_chunks": calls, "chunk_position": "last"}
-        if late:  # LangChain's event protocol keeps only the `extras` of a call's first chunk
-            fields["additional_kwargs"] = {KEY: {"calls": late}}  # type: ignore[assignment]
+                content += [rest] if rest.keys() & {"extras", "annotations"} else []
+            elif block != self._blocks[index]:
+                late["revised"][str(index)] = write_block(block)
+        if order != sorted(order):
+            late["order"] = order
+        if refusals := [write_block(b) for b in reply.message.content if type(b) is Refusal]:
+            late["refusals"] = refusals  # LangChain's event protocol drops their blocks
+        fields = {
+            "content": content,
+            "tool_call_chunks": [part for part in content if part["type"] == "tool_call_chunk"],
+            "additional_kwargs": {KEY: dict(late)} if late else {},
+            "chunk_position": "last",
+        }
         return with_message_fields(fields | _outcome(reply, self._model), reply.message)
+
+
+def _closing(index: int, call: ToolCall, is_new: bool) -> list[Json]:
+    """LangChain would mend cut-off arguments and run the call. Stray brackets stop it."""
+    stray = "]" * (call.arguments.count("[") + 2)
+    args = "" if call.valid else f'{stray}"{stray}'
+    if is_new:
+        return [_call_part(index, id=call.id, name=call.name, args=call.arguments + args)]
+    return [_call_part(index, args=args)] if args else []
+
+
+def _late_extras(call: ToolCall) -> Json:
+    """LangChain's event protocol ignores the `extras` of a call's later chunks."""
+    extras: Json = write_block(call).get("extras", {})
+    if not call.valid:
+        extras.setdefault(KEY, {})["arguments"] = call.arguments
+    return extras
 
 
 def _chunk(**block: Any) -> Json:
@@ -139,6 +166,10 @@ def _opening(index: int, block: Block) -> Json | None:
     return _chunk(type="text", text="", index=index) if isinstance(block, Text) else None
 
 
+def _call_part(index: int, **fields: str) -> Json:
+    return {"type": "tool_call_chunk", "id": None, "name": None, "index": index, **fields}
+
+
 def _call_chunk(index: int, **fields: str) -> Json:
-    call = {"type": "tool_call_chunk", "id": None, "name": None, "index": index, **fields}
+    call = _call_part(index, **fields)
     return _chunk(**call) | {"tool_call_chunks": [call]}
