@@ -2,17 +2,14 @@
 
 import os
 import shutil
-import socket
 import subprocess
-import time
-from pathlib import Path
 
-import httpx
 import pytest
 from huggingface_hub import snapshot_download
 
+from integration.servers import free_ports, installed, serving
+
 WEIGHTS = "HuggingFaceTB/SmolLM2-135M-Instruct"
-CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "blockwire")
 
 # Ollama refuses requests with tools unless the template mentions `.Tools`.
 MODELFILE = '''FROM {weights}
@@ -34,12 +31,7 @@ def ollama_model():
 
 @pytest.fixture(scope="session")
 def ollama_program():
-    prefix = CACHE / "ollama"
-    program = shutil.which("ollama") or prefix / "bin" / "ollama"
-    if not Path(program).exists():
-        create = ["micromamba", "create", "-qy", "-p", prefix, "-c", "conda-forge"]
-        subprocess.run([*create, "ollama=*=cpu*"], check=True)
-    return program
+    return installed("ollama", "ollama=*=cpu*")
 
 
 @pytest.fixture(scope="session")
@@ -51,33 +43,9 @@ def ollama_url(ollama_program, ollama_model, tmp_path_factory):
     shutil.copytree(weights, home / "weights")
     (home / "Modelfile").write_text(MODELFILE.format(weights=home / "weights"))
 
-    url = f"http://127.0.0.1:{_free_port()}"
+    url = f"http://127.0.0.1:{free_ports(1)[0]}"
     settings = {"OLLAMA_HOST": url, "OLLAMA_NO_CLOUD": "1", "OLLAMA_MODELS": str(home / "models")}
     env = {**os.environ, **settings, "HOME": str(home)}
-    with (home / "server.log").open("w") as log:
-        server = subprocess.Popen([ollama_program, "serve"], env=env, stdout=log, stderr=log)
-    try:
-        _wait_for(url, server, home / "server.log")
+    with serving([ollama_program, "serve"], url, home, env):
         subprocess.run([ollama_program, "create", ollama_model], cwd=home, env=env, check=True)
         yield url
-    finally:
-        server.terminate()
-        server.wait()
-        shutil.rmtree(home)
-
-
-def _free_port():
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        return listener.getsockname()[1]
-
-
-def _wait_for(url, server, log):
-    deadline = time.monotonic() + 120
-    while server.poll() is None and time.monotonic() < deadline:
-        try:
-            httpx.get(url, trust_env=False)
-        except httpx.TransportError:
-            time.sleep(0.1)
-        else:
-            return
-    pytest.fail(f"Ollama did not start:\n{log.read_text()}")

@@ -3,9 +3,11 @@
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
+from typing import TypeAlias
 
 from msgspec.structs import replace
 
+from blockwire.formats.rules import Rules
 from blockwire.history.meter import Counter
 from blockwire.history.places import placed
 from blockwire.history.tokens import count_tokens
@@ -19,6 +21,9 @@ from blockwire.model.sources import Stored
 from blockwire.prepare.target import Target, resolve
 from blockwire.registry.facts import facts_of
 
+Weigh: TypeAlias = Callable[[Block], int]
+Measure: TypeAlias = Callable[[Sequence[Message]], int]
+
 _CONTEXT_SHARE = 0.8
 """Of a model's context, what a history may fill: the reply needs room, and counts are estimates."""
 # More than any format's JSON around a request, a message, a block and a medium that is moved.
@@ -27,15 +32,15 @@ _REQUEST_BYTES, _MESSAGE_BYTES, _BLOCK_BYTES, _MEDIUM_BYTES = 512, 96, 128, 384
 
 @dataclass
 class Limit:
-    """`is_given` marks the caller's own limits. Of the target's, `check` is the judge."""
+    """Compaction begins past `most`, and fails past `ceiling`. With none, `check` is the judge."""
 
     unit: str
     most: int
-    is_given: bool
-    weigh: Callable[[Block], int]
+    ceiling: int | None
+    weigh: Weigh
     """A block's share, without that of a result's parts."""
-    measure: Callable[[Sequence[Message]], int] | None = None
-    """The whole, where that is more than the sum of the blocks."""
+    measure: Measure | None = None
+    """The whole, where that is more than the sum of the media."""
 
     def total(self, messages: Sequence[Message]) -> int:
         return self.measure(messages) if self.measure else _sum(self.weigh, messages)
@@ -53,26 +58,28 @@ def limits_for(
         if most is not None and (not isinstance(most, int) or most < 0):
             raise UsageError(f"Expected `max_{name}` to be a whole number, 0 or more.")
     destination = resolve(target)
-    if max_tokens is None and destination.provider and destination.model:
-        context = facts_of(destination.provider, destination.model).context_tokens
-        max_tokens = int(context * _CONTEXT_SHARE) if context else None
+    provider, model, rules = destination.provider, destination.model, destination.rules
     if max_tokens is not None:
-        yield _tokens(request, target, counter, max_tokens)
+        yield Limit("tokens", max_tokens, max_tokens, *_tokens(request, target, counter))
+    elif provider and model and (context := facts_of(provider, model).context_tokens):
+        share = int(context * _CONTEXT_SHARE)
+        yield Limit("tokens", share, context, *_tokens(request, target, counter))
+    in_bytes = partial(_bytes, rules), partial(_body_bytes, rules, request)
     if max_bytes is not None:
-        yield Limit("bytes", max_bytes, True, _bytes, partial(_body_bytes, request))
+        yield Limit("bytes", max_bytes, max_bytes, *in_bytes)
     if max_media is not None:
-        yield Limit("media", max_media, True, lambda block: int(is_medium(block)))
-    if (most := destination.rules.max_body_bytes) and (max_bytes is None or most < max_bytes):
-        yield Limit("bytes", most, False, _bytes, partial(_body_bytes, request))
-    for kind, accepts in destination.rules.media.items():
+        yield Limit("media", max_media, max_media, lambda block: int(is_medium(block)))
+    if (most := rules.max_body_bytes) and (max_bytes is None or most < max_bytes):
+        yield Limit("bytes", most, None, *in_bytes)
+    for kind, accepts in rules.media.items():
         totals: list[tuple[str, int | None, Callable[[Media], int]]] = [
             (f"{kind}s", accepts.max_count, lambda _: 1),
-            (f"bytes of {kind}s", accepts.max_total_bytes, size_of),
+            (f"bytes of {kind}s", accepts.max_total_bytes, partial(_sent_size, rules)),
             ("pages", accepts.max_total_pages, lambda block: probe(block).pages or 0),
         ]
         for unit, most, weigh in totals:
             if most:
-                yield Limit(unit, most, False, partial(_of_kind, kind, weigh))
+                yield Limit(unit, most, None, partial(_of_kind, kind, weigh))
 
 
 def is_medium(block: Block) -> bool:
@@ -82,7 +89,9 @@ def is_medium(block: Block) -> bool:
     return not (type(block.source) is Stored and block.source.is_text)
 
 
-def _tokens(request: Request, target: str | Target, counter: Counter | None, most: int) -> Limit:
+def _tokens(
+    request: Request, target: str | Target, counter: Counter | None
+) -> tuple[Weigh, Measure]:
     def alone(*blocks: Block) -> int:
         prompt = Request((Message("user", blocks),), request.model)
         return count_tokens(prompt, target, counter=counter)
@@ -91,7 +100,7 @@ def _tokens(request: Request, target: str | Target, counter: Counter | None, mos
         return count_tokens(replace(request, messages=tuple(messages)), target, counter=counter)
 
     framing = alone()
-    return Limit("tokens", most, True, lambda block: alone(block) - framing, measure)
+    return lambda block: alone(block) - framing, measure
 
 
 def _of_kind(kind: str, weigh: Callable[[Media], int], block: Block) -> int:
@@ -100,24 +109,30 @@ def _of_kind(kind: str, weigh: Callable[[Media], int], block: Block) -> int:
     )
 
 
-def _sum(weigh: Callable[[Block], int], messages: Sequence[Message]) -> int:
+def _sum(weigh: Weigh, messages: Sequence[Message]) -> int:
     return sum([weigh(block) for _, block in placed(messages)])
 
 
-def _body_bytes(request: Request, messages: Sequence[Message]) -> int:
+def _body_bytes(rules: Rules, request: Request, messages: Sequence[Message]) -> int:
     """Estimate from above what a request's body takes in any format."""
     rest = [request.tools, request.output_schema, request.options, request.extras]
     extras = [message.extras for message in messages if message.extras]
     around = _REQUEST_BYTES + _MESSAGE_BYTES * len(messages) + _BLOCK_BYTES * len(request.tools)
-    return around + len(jsontext.serialize([rest, extras])) + _sum(_bytes, messages)
+    return around + len(jsontext.serialize([rest, extras])) + _sum(partial(_bytes, rules), messages)
 
 
-def _bytes(block: Block) -> int:
+def _sent_size(rules: Rules, block: Media) -> int:
+    """A medium past the target's limit is shrunk to it. A text file may be sent whole, as text."""
+    accepts = None if block.kind == "document" else rules.media.get(block.kind)
+    return min(size_of(block), (accepts and accepts.max_bytes) or size_of(block))
+
+
+def _bytes(rules: Rules, block: Block) -> int:
     if type(block) is Text and not (block.citations or block.extras or block.signature):
         return _BLOCK_BYTES + len(jsontext.serialize(block.text))
     if type(block) is ToolResult:
         return _BLOCK_BYTES + len(jsontext.serialize([block.call_id, block.extras]))
-    if isinstance(block, Media) and (size := size_of(block)):
+    if isinstance(block, Media) and (size := _sent_size(rules, block)):
         about = jsontext.serialize([block.name, block.extras, block.signature])
         return _BLOCK_BYTES + _MEDIUM_BYTES + len(about) + (size + 2) // 3 * 4
     return _BLOCK_BYTES + _MEDIUM_BYTES * isinstance(block, Media) + len(jsontext.serialize(block))

@@ -11,21 +11,27 @@ from msgspec.structs import replace
 from blockwire.history.places import placed
 from blockwire.history.saved import convert
 from blockwire.media.probe import probe, size_of
-from blockwire.media.store import ARCHIVE, PREFIX
+from blockwire.media.store import ARCHIVE, PREFIX, hash_of
 from blockwire.model import jsontext
 from blockwire.model.base import NO_HINTS, Hints
 from blockwire.model.blocks import Document, Media, MediaBlock, Text
 from blockwire.model.messages import Message
 from blockwire.model.sources import FileId, Stored, Url
 
-ARCHIVE_TYPE = "application/vnd.blockwire.history+json"
-
+_ARCHIVE_TYPE = "application/vnd.blockwire.history+json"
 _WRITER, _KEY = "blockwire", "stands_for"
 _LONGEST_DETAIL = 200
 
 
+def is_archive(block: Media) -> bool:
+    """The block's own type does not tell, since anyone can upload a file under any type."""
+    return isinstance(block.source, Stored) and block.source.media_type == _ARCHIVE_TYPE
+
+
 def label(block: Media) -> str:
     """Say in one line what a medium is and where it is kept."""
+    if is_archive(block):
+        return ARCHIVE + hash_of(block)
     facts, source = probe(block), block.source
     is_text = isinstance(source, Stored) and source.is_text
     known = [
@@ -54,10 +60,9 @@ def summary(text: str, archive: Stored | None, media: Sequence[MediaBlock], most
     listed = [*media[max(len(media) - most, 0) :]]
     whole = f". They are kept in the {ARCHIVE}{archive.hash}" if archive else ""
     lines = [f"[Summary of earlier turns{whole}]", text]
-    if media:
-        lines.append("[Their media]" if listed == media else "[Their latest media; there are more]")
-        lines += [f"- {label(block)}" for block in listed]
-    kept = [Document(archive, ARCHIVE_TYPE)] if archive else []
+    if listed:
+        lines += ["[Their latest media]", *(f"- {label(block)}" for block in listed)]
+    kept = [Document(replace(archive, media_type=_ARCHIVE_TYPE))] if archive else []
     return Text("\n".join(lines), hints=_standing_for([*kept, *listed]))
 
 

@@ -120,7 +120,11 @@ def _old_cuts(messages: Sequence[Message], keep_recent: int) -> list[int]:
 
 
 def _excess(messages: Sequence[Message], limits: Sequence[Limit]) -> list[Limit]:
-    return [limit for limit in limits if limit.is_given and limit.total(messages) > limit.most]
+    return [
+        limit
+        for limit in limits
+        if limit.ceiling is not None and limit.total(messages) > limit.ceiling
+    ]
 
 
 def _cuts_to_try(
@@ -156,8 +160,9 @@ def _shifted(problem: Problem, by: int) -> Problem:
 
 
 def _cannot_fit(limit: Limit, history: list[Message], recent: int, summarize: Any) -> Problem:
-    path, budget = "messages", f"the budget of {limit.most:,}"
-    if (least := limit.total(without_old(history, recent))) > limit.most:
+    path, most = "messages", limit.ceiling or 0
+    budget = f"the budget of {most:,}"
+    if (least := limit.total(without_old(history, recent))) > most:
         weights = {
             place: limit.weigh(block)
             for place, block in placed(history)
@@ -170,9 +175,7 @@ def _cannot_fit(limit: Limit, history: list[Message], recent: int, summarize: An
         )
         remedy = "Raise it, lower `keep_recent`, or shorten this, their largest part"
     elif summarize:
-        reason = (
-            f"The summary does not fit in the {limit.most - least:,} {limit.unit} left of {budget}"
-        )
+        reason = f"The summary does not fit in the {most - least:,} {limit.unit} left of {budget}"
         remedy = "Raise it, or write a shorter summary"
     else:
         total = limit.total(history)

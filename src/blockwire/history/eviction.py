@@ -31,20 +31,23 @@ class Eviction:
         store: MediaStore | None,
     ) -> None:
         self._original, self._limits, self._store = messages, limits, store
-        self.totals = [limit.total(messages) for limit in limits]
         self.captions: dict[Place, Block] = {}
         self.changes: list[Change] = []
         self._media: dict[Place, Block] = {}
         self._texts: dict[Place, Block] = {}
-        self._newest: Place | None = None
-        for place, block in placed(messages):
-            self._newest = place if is_medium(block) else self._newest
-            if place[0] >= recent or messages[place[0]].role == "system":
-                continue
-            if is_medium(block):
-                self._media[place] = block
-            elif isinstance(block, Media) or is_long_result(place, block, _LONG_RESULT):
-                self._texts[place] = block
+        heavy = {
+            place: block
+            for place, block in placed(messages)
+            if isinstance(block, Media) or is_long_result(place, block, _LONG_RESULT)
+        }
+        self.totals = [
+            limit.measure(messages) if limit.measure else sum(map(limit.weigh, heavy.values()))
+            for limit in limits
+        ]
+        self._newest = max((p for p, block in heavy.items() if is_medium(block)), default=None)
+        for place, block in heavy.items():
+            if place[0] < recent and messages[place[0]].role != "system":
+                (self._media if is_medium(block) else self._texts)[place] = block
 
     @property
     def messages(self) -> list[Message]:
@@ -60,11 +63,10 @@ class Eviction:
         """Evict media that the target refuses. False if that can mend nothing."""
         by_path = {path_of(place): place for place in self._media}
         for problem in problems:
-            place = by_path.get(problem.path)
-            if place is None and problem.code in _OF_ALL_MEDIA:
-                place = next(iter(self._media), None)
-            if place in self._media:
-                assert place
+            places = [by_path[problem.path]] if problem.path in by_path else []
+            if not places and problem.code in _OF_ALL_MEDIA:  # twice as many at each try
+                places = [*self._media][: len(self.captions) + 1]
+            for place in filter(self._media.__contains__, places):
                 self._evict(place, self._media, f"the target refuses it ({problem.code})")
         return len(self._media) < len(by_path)
 

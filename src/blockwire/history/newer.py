@@ -62,8 +62,8 @@ def _restore(entry: Any, holder: Json, root: Json) -> bool:
     try:
         owner: Any = holder if "at" in entry else root
         for step in entry.get("at", ()):
-            owner = owner[step] if isinstance(step, int) else owner.setdefault(step, {})
-        if "at" in entry and owner.get("type") != entry["type"]:
+            owner = owner[step]
+        if any(owner.get(key) != entry[key] for key in ("type", "kind") if key in entry):
             return False
         owner.update(entry["fields"])
     except (LookupError, TypeError, AttributeError, ValueError):

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 
 from blockwire.history.asking import transcript
-from blockwire.history.captions import ARCHIVE_TYPE, label, media_of
+from blockwire.history.captions import is_archive, label, media_of
 from blockwire.history.offloading import checked, loaded
 from blockwire.history.saved import loads
 from blockwire.media.store import PREFIX, MediaStore
@@ -34,7 +34,7 @@ def recall_tool(
         """
         block, source = _find(reference, messages() if callable(messages) else messages, store)
         data = store.get(source)
-        if block.media_type == ARCHIVE_TYPE:
+        if is_archive(block):
             return _page_of(transcript(loads(data)), page)
         if isinstance(found := loaded(block, data), Text):
             return _page_of(found.text, page)
@@ -62,7 +62,7 @@ def _references(
         for block in media_of(messages):
             if isinstance(block.source, Stored):
                 yield block, block.source
-                archives += [block.source] if block.media_type == ARCHIVE_TYPE else []
+                archives += [block.source] if is_archive(block) else []
         if not archives:
             return
         messages = loads(store.get(archives.pop()))

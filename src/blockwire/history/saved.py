@@ -140,11 +140,11 @@ def _without_newer(data: Json) -> Json:
     is_minor = type(version) is float and VERSION < version < VERSION + 1
     if not (is_minor or version == VERSION) or kind not in ("history", *KINDS):
         return data
-    outer = {"version": version} if is_minor else {}
+    outer: Json = {}
     value = {key: each for key, each in data.items() if key not in ("version", "kind")}
     if kind == "history":
         messages = value.pop("messages", None)
-        outer, value = outer | value, {"messages": messages}
+        outer, value = value, {"messages": messages}
         holder = messages[0] if messages and isinstance(messages, list) else None
     else:
         holder = value if kind in _WITH_HINTS else None
@@ -152,13 +152,15 @@ def _without_newer(data: Json) -> Json:
         newer.set_aside(value, History if kind == "history" else KINDS[kind])
     except RecursionError:
         raise DecodeError(jsontext.TOO_DEEP) from None
-    if outer and (holder is not None or outer.keys() != {"version"}):
-        newer.keep(holder, {"fields": outer})
+    if outer:
+        newer.keep(holder, {"kind": kind, "fields": outer})
+    if is_minor and holder is not None:
+        newer.keep(holder, {"fields": {"version": version}})
     return {"version": VERSION, "kind": kind, **value}
 
 
 def load_as(data: Any, kind: Any) -> Any:
-    """Strictly build a value from parsed JSON, which may or may not have the saved form's two keys."""
+    """Strictly build a value from parsed JSON, with or without the saved form's two keys."""
     if isinstance(data, dict) and (version := data.get("version", VERSION)) != VERSION:
         is_later = type(version) in (int, float) and version > VERSION
         reason = "is newer than this blockwire: upgrade it" if is_later else "is unknown"

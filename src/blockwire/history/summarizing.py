@@ -66,7 +66,8 @@ def summarized(
         old = offload(old, store, max_text=None)
         archive = store.put(dumps(old))
     text = summary_of(summarize, _readable(old, store))
-    media = [each for each in captions.media_of(old) if each.media_type != captions.ARCHIVE_TYPE]
+    # An earlier archive is reached through the new one.
+    media = [each for each in captions.media_of(old) if not (store and captions.is_archive(each))]
     bare = captions.summary(text, archive, media, 0)
     for most in _LISTED:
         block = captions.summary(text, archive, media, most)

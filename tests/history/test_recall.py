@@ -1,0 +1,65 @@
+"""The recall tool, and `describe`."""
+
+import asyncio
+
+import pytest
+
+import blockwire as bw
+from blockwire.history.asking import adescribe, describe
+from blockwire.testing import FakeProvider
+from tests.history.computer_use import screenshot, session, summarize
+from tests.support.fakes import TARGETS, client_of
+
+CLAUDE = TARGETS["anthropic"]
+
+
+def test_a_model_recalls_a_screenshot_and_the_turns_around_it(store):
+    history = []
+    recall = bw.recall_tool(history, store)
+    history += bw.compact(
+        session(30), CLAUDE, max_tokens=500, store=store, summarize=summarize
+    ).messages
+    assert bw.Tool.from_function(recall).parameters["required"] == ["reference"]
+    turns = recall(history[1].text.partition("archive ")[2][:71])
+    assert turns.startswith("user:\nBook a table.\nassistant:\n[call call_0] click {}")
+    reference = turns.partition("sha256:")[2][:12]
+    assert recall(reference)[1] == screenshot(0)
+
+
+def test_only_this_conversations_references_are_recalled(store):
+    theirs = bw.compact(session(2), CLAUDE, max_media=1, store=store).messages
+    (digest,) = store.hashes()
+    caption = theirs[3].content[0].content[0]
+    assert bw.recall_tool(lambda: theirs, store)(digest)[1] == screenshot(0)
+    for copied in ([bw.user(caption.text)], bw.parse_input(bw.dumps(bw.user(caption)))):
+        with pytest.raises(bw.UsageError, match="no such reference"):
+            bw.recall_tool(copied, store)(digest)
+    for reference in ("", "sha256:", digest[:3], "../media", None):
+        with pytest.raises(bw.UsageError, match="no such reference"):
+            bw.recall_tool(theirs, store)(reference)
+
+
+def test_an_upload_cannot_pose_as_an_archive(store):
+    theirs = bw.offload(screenshot(0), store)
+    posing = bw.Document.from_bytes(bw.dumps(theirs), "application/vnd.blockwire.history+json")
+    with pytest.raises(bw.UsageError, match="no such reference"):
+        bw.recall_tool(bw.offload(posing, store), store)(theirs[0].content[0].source.hash)
+
+
+def test_a_long_text_comes_back_a_page_at_a_time(store):
+    history = bw.offload([bw.user(bw.tool_result("a", "x" * 20_000 + "end"))], store)
+    recall, (digest,) = bw.recall_tool(history, store), store.hashes()
+    assert recall(digest, page=2) == "end\n[Page 2 of 2]"
+    with pytest.raises(bw.UsageError, match="1 to 2"):
+        recall(digest, page=3)
+
+
+def test_a_second_model_describes_stored_media(store):
+    fake = FakeProvider(default=" Noise. ")
+    (block,) = bw.offload(screenshot(0), store)[0].content
+    assert describe(block, client_of(fake, "gemini", store=store), "What is it?") == "Noise."
+    assert fake.requests[0].messages == (bw.user(screenshot(0), "What is it?"),)
+    client = client_of(fake, "gemini", bw.AsyncClient, store=store)
+    assert asyncio.run(adescribe([block], client)) == "Noise."
+    with pytest.raises(bw.UsageError, match="attach"):
+        describe("shot.png", client)
