@@ -157,6 +157,10 @@ def test_what_the_bridges_write_is_valid(format):
     blocks = [block for message in written("axio") for block in message["content"]]
     assert blocks
     assert [problem for block in blocks for problem in said(block, "axio.block")] == []
+    contents = [message.get("data", message)["content"] for message in written("langchain")]
+    blocks = [block for content in contents if type(content) is list for block in content]
+    assert blocks
+    assert [problem for block in blocks for problem in said(block, "langchain.block")] == []
 
 
 def test_deep_nesting_is_a_problem_not_an_exception():
