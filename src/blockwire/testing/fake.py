@@ -28,6 +28,8 @@ from blockwire.model.requests import Request
 from blockwire.testing import in_process
 from blockwire.testing.delivery import Delivery, Step
 from blockwire.testing.faults import Fault
+from blockwire.testing.generation import routes
+from blockwire.testing.generation.videos import Studio
 from blockwire.testing.loopback import Server
 from blockwire.testing.referee import media, ordering, reading
 from blockwire.testing.referee.outline import Outline
@@ -86,6 +88,7 @@ class FakeProvider:
         self._context_tokens = context_tokens or inf
         self._checks_signatures = signatures
         self._notary = Notary()
+        self._studio = Studio()
         self._numbers = count(1)
         self._lock = threading.Lock()
         self._server: Server | None = None
@@ -136,6 +139,8 @@ class FakeProvider:
             return failure
 
     def _respond(self, method: str, path: str, headers: Mapping[str, str], body: bytes) -> Delivery:
+        if found := routes.route(self._studio, method, path, headers, body):
+            return self._generate(found, Received(found[0], path, dict(headers), body))
         format, model = _route(path) if method == "POST" else ("", "")
         received = Received(format, path, dict(headers), body)
         try:
@@ -146,24 +151,54 @@ class FakeProvider:
         finally:
             if self._record:
                 self.received.append(received)
-        with self._lock:
-            scripted = self.script.popleft() if self.script else self._default
-        if scripted is None:
-            raise AssertionError("The script has no answer left, and there is no `default`.")
-        answer = scripted(request) if callable(scripted) else scripted
+        answer = self._next_answer(request)
         if not isinstance(answer, Fault):
             return self._deliver(answer, outline, request, tokens)
         delivery = self._deliver(answer.answer, outline, request, tokens)
         delivery.spoil(answer)
         return delivery
 
+    def _generate(self, route: routes.Route, received: Received) -> Delivery:
+        try:
+            self._check_key(received)
+            try:
+                order = route[1]()
+            except (ValueError, LookupError, TypeError, AttributeError) as error:
+                raise errors.InvalidRequest(f"The body is malformed: {error}") from None
+        except ProviderError as refusal:
+            received.refusal = refusal.with_traceback(None)
+            return _failure(refusal, received.format)
+        finally:
+            if self._record:
+                self.received.append(received)
+        if isinstance(order, Delivery):
+            return order
+        received.request = order.request
+        answer = self._next_answer(order.request)
+        try:
+            if isinstance(answer, Fault):
+                return order.deliver(answer.answer, answer)
+            return order.deliver(answer, None)
+        except errors.Error as error:
+            return _failure(error, received.format)
+
+    def _next_answer(self, request: Request) -> Answer | Fault:
+        with self._lock:
+            scripted = self.script.popleft() if self.script else self._default
+        if scripted is None:
+            raise AssertionError("The script has no answer left, and there is no `default`.")
+        return scripted(request) if callable(scripted) else scripted
+
+    def _check_key(self, received: Received) -> None:
+        keys = [received.headers.get(name, "").removeprefix("Bearer ") for name in _KEY_HEADERS]
+        if self._api_key is not None and self._api_key not in keys:
+            raise errors.AuthError("The API key is invalid.")
+
     def _admit(self, received: Received, model: str) -> tuple[Outline, Request, int]:
         format = received.format
         if not format:
             raise errors.NotFound("Nothing is served at this path.")
-        keys = [received.headers.get(name, "").removeprefix("Bearer ") for name in _KEY_HEADERS]
-        if self._api_key is not None and self._api_key not in keys:
-            raise errors.AuthError("The API key is invalid.")
+        self._check_key(received)
         if len(received.body) > media.BODY_BYTES.get(format, inf):
             raise errors.BodyTooLarge("Request too large.")
         try:
