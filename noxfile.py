@@ -52,9 +52,9 @@ def bench(session):
 
 @nox.session
 def schemas(session):
-    """Write schemas/ again from the model."""
-    session.install("-e", ".")
-    session.run("python", "-m", "scripts.write_schemas")
+    """Write schemas/ again from the model and the SDKs. With `-- --check`, only compare."""
+    install(session, "schemas")
+    session.run("python", "-m", "scripts.write_schemas", *session.posargs)
 
 
 @nox.session
