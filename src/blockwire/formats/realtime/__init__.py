@@ -1,0 +1,1 @@
+"""The realtime protocols, as state machines that do no I/O."""

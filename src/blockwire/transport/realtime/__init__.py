@@ -1,0 +1,6 @@
+"""Realtime sessions, over a WebSocket."""
+
+from blockwire.transport.realtime.options import RealtimeOptions
+from blockwire.transport.realtime.session import RealtimeSession, connect
+
+__all__ = ["RealtimeOptions", "RealtimeSession", "connect"]
