@@ -107,7 +107,7 @@ def test_a_film_for_a_model_that_takes_none_is_an_error_or_frames(tmp_path):
 @each_format
 def test_signed_reasoning_and_calls_are_replayed(format):
     with FakeProvider(default=two_steps) as fake:
-        told, history = run(fake, format, weather, reasoning="low")
+        _, history = run(fake, format, weather, reasoning="low")
     assert [each.refusal for each in fake.received] == [None] * 3
     assert from_axio(history[-1])[0].text == "Oslo Rome Lima"
     if format != "openai-chat":

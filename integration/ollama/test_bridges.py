@@ -47,7 +47,7 @@ def test_an_official_client_sends_and_streams(format, ollama_url, ollama_model):
 @pytest.mark.parametrize("format", ["gemini", "gemini-interactions"])
 def test_googles_client_does_through_the_gateway(format, ollama_url, ollama_model):
     with serving(f"ollama/{ollama_model}", base_url=ollama_url) as url:
-        send_and_stream(format, url, bw.Target("google/gemini-2.5-flash", format=format))
+        send_and_stream(format, url, bw.Target("google/gemini-3.8-flash", format=format))
 
 
 def send_and_stream(format, url, model):

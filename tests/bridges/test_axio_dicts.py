@@ -49,6 +49,12 @@ def test_a_signature_goes_back_only_to_its_issuer(provider, target):
         assert (b"c2lnbmVk" in convert(body, "axio", format).body) == (format == target)
 
 
+def test_half_an_emoji_in_a_result_is_kept():
+    result = {"type": "tool_result", "tool_use_id": "1", "content": "\ud83d", "is_error": False}
+    stored = [{"role": "user", "content": [result]}]
+    assert written(from_axio(stored)) == (stored, [])
+
+
 def test_types_are_respelled_both_ways():
     (stored,), _ = written(bw.Video.from_bytes(b"film", "video/quicktime"))
     assert stored["content"][0]["media_type"] == "video/mov"
@@ -78,6 +84,7 @@ def test_what_axio_cannot_hold_is_refused_or_leaves_a_note(block):
     ("block", "path"),
     [
         ({"type": "image", "media_type": "image/png", "data": "!"}, "$[0].content[0].data"),
+        ({"type": "\ud83d"}, "$[0]"),
         ({"type": "movie"}, "$[0].content[0].type"),
         ({"type": "tool_use", "id": "1", "name": "f", "input": "{}"}, "$[0].content[0].input"),
         (

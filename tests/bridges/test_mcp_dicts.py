@@ -114,6 +114,7 @@ def test_content_of_a_future_type_is_kept_and_never_sent_in_silence():
         ({"tools": [{"name": "f"}]}, "$.tools[0].inputSchema"),
         ([{"role": "tool", "content": text("a")}], "$[0].role"),
         ({"resultType": "input_required", "content": []}, "$"),
+        ({"name": ("f",)}, "$.name"),
         ({}, "$"),
         (object(), "$"),
     ],

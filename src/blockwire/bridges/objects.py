@@ -15,11 +15,12 @@ def as_data(value: Any, *, nulls: bool = False) -> Any:
     Without `nulls`, a model's fields that are None are left out, as they are on the wire.
     """
     try:
-        return msgspec.to_builtins(value, enc_hook=partial(_dump, nulls), str_keys=True)
+        data = msgspec.to_builtins(value, enc_hook=partial(_dump, nulls), str_keys=True)
     except RecursionError:
         raise DecodeError(jsontext.TOO_DEEP) from None
     except (TypeError, ValueError) as error:
         raise DecodeError(f"Expected JSON data: {error}") from None
+    return jsontext.parse(jsontext.serialize(data))  # which leaves no tuples
 
 
 def _dump(nulls: bool, value: Any) -> Any:

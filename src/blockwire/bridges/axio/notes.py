@@ -12,7 +12,7 @@ from msgspec.structs import replace
 from blockwire.formats import FORMAT_NAMES, load_format
 from blockwire.formats.wire import fingerprint
 from blockwire.model.base import Json
-from blockwire.model.blocks import Block, Media, Reasoning, Refusal, Text, ToolCall
+from blockwire.model.blocks import BaseBlock, Block, Media, Reasoning, Refusal, Text, ToolCall
 from blockwire.model.parsing import convert
 from blockwire.model.sources import Inline
 
@@ -28,7 +28,7 @@ class _Span(msgspec.Struct):
     fields: Text
 
 
-def _says_more(block: Block) -> bool:
+def _says_more(block: BaseBlock) -> bool:
     """Whether the next request would differ in meaning without a note."""
     for name, extras in (block.extras or {}).items():
         keys = load_format(name).keys if name in FORMAT_NAMES else None

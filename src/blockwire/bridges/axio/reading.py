@@ -41,7 +41,10 @@ def from_axio(value: Any) -> list[Message]:
 
 def _message(message: Any) -> Message:
     if not hasattr(message, "role"):
-        message = convert(message, stored.Message)
+        try:
+            message = convert(message, stored.Message)
+        except UnicodeEncodeError:
+            raise DecodeError("A lone surrogate stands where no text is expected") from None
     if message.role not in ROLES:
         raise DecodeError("Expected the role user, assistant or system", "$.role")
     return Message(message.role, _blocks(message.content))

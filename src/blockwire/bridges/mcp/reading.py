@@ -31,8 +31,8 @@ def from_mcp(value: Any, call: ToolCall | str | None = None) -> Any:
     parameters give a `Request`, and a sampling result a `Reply`.
     """
     data = as_data(value)
-    if isinstance(data, list | tuple):
-        read = each(list(data), "", _read, call)
+    if isinstance(data, list):
+        read = each(data, "", _read, call)
         return [item for one in read for item in (one if isinstance(one, list) else [one])]
     if not isinstance(data, dict):
         raise DecodeError("Expected an MCP object or a list of them")

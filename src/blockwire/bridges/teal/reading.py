@@ -39,8 +39,8 @@ def read_input(data: Any, task: str | None = None) -> tuple[list[Message], Json]
     """Return the conversation, and the fields that are no part of it."""
     turn: list[Block] = [] if task is None else [Text(task)]
     rest: Json = {}
-    if isinstance(data, list | tuple):
-        history = each(list(data), "", _message)
+    if isinstance(data, list):
+        history = each(data, "", _message)
     elif "role" in as_object(data):
         history = [_message(data)]
     else:
