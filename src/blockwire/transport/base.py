@@ -126,9 +126,13 @@ class BaseClient:
         return (yield from operation.exchange(call))
 
     def _encode(
-        self, operation: Operation, request: Request, target: str | Target | None = None
+        self,
+        operation: Operation,
+        request: Request,
+        target: str | Target | None = None,
+        policy: Policy | None = None,
     ) -> Flow[Encoded]:
-        target = target or self.target
+        target, policy = target or self.target, policy or self.policy
         if media := find_media(request):
             if self._load and any(type(block.source) is Stored for block in media.values()):
                 request = yield from work(partial(self._load, request))
@@ -136,10 +140,10 @@ class BaseClient:
             rules = resolve(target).rules
             request, changes = yield from self._media.resolve(operation, request, media, rules)
             # Fitting a medium can take seconds.
-            encoded = yield from work(partial(encode_request, request, target, policy=self.policy))
+            encoded = yield from work(partial(encode_request, request, target, policy=policy))
             encoded.changes[:0] = changes
         else:
-            encoded = encode_request(request, target, policy=self.policy)
+            encoded = encode_request(request, target, policy=policy)
         if "{model}" in encoded.endpoint:
             raise UsageError('Name the model: pass `model`, or a "provider/model" target.')
         if request.headers:

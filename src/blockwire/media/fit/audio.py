@@ -6,6 +6,7 @@ from typing import Any
 from blockwire.media.fit.containers import bit_rate, open_reader, open_writer
 from blockwire.media.fit.conversion import Blocks, Unfit, choose, conversion
 from blockwire.model.blocks import Audio
+from blockwire.model.saving import as_wav
 from blockwire.model.sources import Inline
 
 # Type: muxer, codec, sample rate.
@@ -26,13 +27,7 @@ _PADDING = 0.25  # seconds, more than any encoder adds
 @conversion
 def pcm_as_wav(data: bytes, rate: int, channels: int) -> Blocks:
     """Put a header on 16-bit little-endian samples. This needs no extra."""
-    import wave
-
-    file = io.BytesIO()
-    with wave.open(file, "wb") as writer:
-        writer.setparams((channels, 2, rate, 0, "NONE", ""))
-        writer.writeframes(data)
-    return (Audio(Inline(file.getvalue()), "audio/wav"),)
+    return (Audio(Inline(as_wav(data, rate, channels)), "audio/wav"),)
 
 
 @conversion

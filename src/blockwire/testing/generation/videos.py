@@ -5,11 +5,10 @@ from dataclasses import dataclass
 from functools import partial
 from itertools import count
 
-import pybase64
-
 from blockwire.codec.decoding import decode_request
 from blockwire.formats.wire import present
 from blockwire.model.base import Json
+from blockwire.model.binary import decode_base64
 from blockwire.model.blocks import Image, MediaBlock, Video
 from blockwire.model.errors import ContentFiltered, Error, InvalidRequest, NotFound
 from blockwire.model.messages import user
@@ -134,4 +133,4 @@ def _medium(given: Json) -> MediaBlock:
     kind = Image if media_type.startswith("image/") else Video
     if uri := given.get("gcsUri") or given.get("uri"):
         return kind(Url(uri), media_type)
-    return kind.from_bytes(pybase64.b64decode(given["bytesBase64Encoded"], b"-_"), media_type)
+    return kind.from_bytes(decode_base64(given["bytesBase64Encoded"])[0], media_type)

@@ -1,8 +1,10 @@
 """What every generation does first: ask the registry, and gather and check the inputs."""
 
 import os
+import re
 from collections.abc import Iterable
 from functools import partial
+from inspect import iscoroutinefunction
 from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar
 
 import msgspec
@@ -16,7 +18,7 @@ from blockwire.history.offloading import inline
 from blockwire.media.attach import attach
 from blockwire.model.base import Json
 from blockwire.model.blocks import Media, Text
-from blockwire.model.changes import Change, Problem
+from blockwire.model.changes import Change, Policy, Problem
 from blockwire.model.errors import UnsupportedContent, UsageError
 from blockwire.model.generation import ImageRequest, VideoRequest
 from blockwire.model.messages import user
@@ -42,6 +44,9 @@ Inputs: TypeAlias = dict[str, Media]
 R = TypeVar("R", ImageRequest, VideoRequest)
 Finding = TypeVar("Finding", Change, Problem)
 
+_PLACE = re.compile(r"^messages\[\d+]\.content\[\d+]")
+_LENIENCE = ', or use policy="lenient"'
+
 
 class Commission:
     """One call for images or videos. Its paths name the caller's arguments."""
@@ -50,7 +55,9 @@ class Commission:
         usual = client._destination
         if not isinstance(model := model or usual.model, str):
             raise UsageError('Name the model: pass `model`, or a "provider/model" target.')
-        self.client, self.model, self.report = client, model, Report(client.policy)
+        # An edit whose picture has become a note is no edit, so nothing here is lenient.
+        self.policy: Policy = "strict" if client.policy == "strict" else "safe"
+        self.client, self.model, self.report = client, model, Report(self.policy)
         self.name = f"{usual.host}/{model}"
         self.is_vertex = usual.provider is not None and client._provider.cloud == "vertex"
         self.facts = facts_of(usual.host, model)
@@ -119,7 +126,7 @@ class Commission:
     def fit(
         self, operation: Operation, inputs: Inputs, accepts: dict[Kind, Accepts], *schemes: str
     ) -> Flow[dict[str, Any]]:
-        """Make media fit an endpoint that is no chat. One that cannot is never left out."""
+        """Make media fit an endpoint that is no chat."""
         if not inputs:
             return {}
         rules = Rules(media=accepts, url_schemes=schemes)
@@ -130,7 +137,7 @@ class Commission:
             request, changes = yield from resolving
         except UnsupportedContent as error:
             raise UnsupportedContent(_renamed(error.problems, names)) from None
-        report = Report(self.client.policy)
+        report = Report(self.policy)
         draft = Draft(request.messages, self.destination, rules, report, native=False)
         yield from work(partial(fit_media, draft, request))
         self.report.changes += _renamed(changes + report.changes, names)
@@ -155,7 +162,7 @@ class Commission:
         request = Request([user(content)], self.model, **fields)
         names = {f"messages[0].content[{i}]": name for i, name in enumerate([*inputs, "prompt"])}
         try:
-            encoded = yield from self.client._encode(operation, request, target)
+            encoded = yield from self.client._encode(operation, request, target, self.policy)
         except UnsupportedContent as error:
             raise UnsupportedContent(_renamed(error.problems, names)) from None
         self.report.changes += _renamed(encoded.changes, names)
@@ -168,9 +175,23 @@ class Commission:
         self.client._log_losses(self.report.changes)
 
 
+def check_callback(name: str, callback: object) -> None:
+    """Nothing would await a coroutine, so it would never run."""
+    if not callable(callback) or iscoroutinefunction(callback):
+        raise UsageError(f"Expected `{name}` to be a plain function.")
+
+
 def listed(inputs: dict[str, Any], name: str) -> tuple[Any, ...]:
     return tuple(block for key, block in inputs.items() if key.startswith(f"{name}["))
 
 
 def _renamed(findings: list[Finding], names: dict[str, str]) -> list[Finding]:
-    return [replace(each, path=names.get(each.path, each.path)) for each in findings]
+    renamed = []
+    for each in findings:
+        found = replace(
+            each, path=_PLACE.sub(lambda place: names.get(place[0], place[0]), each.path)
+        )
+        if isinstance(found, Problem):
+            found = replace(found, message=found.message.replace(_LENIENCE, ""))
+        renamed.append(found)
+    return renamed

@@ -12,7 +12,7 @@ from blockwire.model.generation import ImageRequest, Images
 from blockwire.registry.facts import Capability
 from blockwire.transport.flow import Flow
 from blockwire.transport.generation import gemini_images, openai_images
-from blockwire.transport.generation.commission import Commission, Input
+from blockwire.transport.generation.commission import Commission, Input, check_callback
 from blockwire.transport.generation.outcome import shortfall
 
 if TYPE_CHECKING:
@@ -44,8 +44,8 @@ def generate_images(client: "BaseClient", prompt: str, options: ImageOptions) ->
         raise UsageError(f"Images are made by OpenAI's and Gemini's APIs, not {commission.name}'s.")
     given = {name: fields.pop(name, None) for name in ("images", "mask")}
     on_partial = fields.pop("on_partial", None)
-    if not callable(on_partial) and (on_partial is not None or fields.get("partial_images")):
-        raise UsageError("Expected `on_partial` to be a function, which is given each preview.")
+    if on_partial is not None or fields.get("partial_images"):
+        check_callback("on_partial", on_partial)
     if on_partial and fields.get("partial_images") is None:
         fields["partial_images"] = _USUAL_PARTIALS
     request = commission.request(ImageRequest, prompt, fields)

@@ -19,6 +19,7 @@ from blockwire.model.saving import replacing
 from blockwire.model.sources import Inline
 from blockwire.transport.flow import Flow, Sleep, work
 from blockwire.transport.generation import videos
+from blockwire.transport.generation.commission import check_callback
 from blockwire.transport.generation.download import download
 from blockwire.transport.generation.outcome import shortfall
 
@@ -84,6 +85,8 @@ class _Job:
     def _until_over(self, progress: Callable[[Self], object] | None, every: float) -> Flow[None]:
         if not (isinstance(every, int | float) and every > 0):
             raise UsageError("Expected `every` to be a positive number of seconds.")
+        if progress is not None:
+            check_callback("progress", progress)
         deadline = time.monotonic() + self._client._limits.timeout
         while True:
             yield from self._poll()

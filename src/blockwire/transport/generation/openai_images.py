@@ -17,6 +17,7 @@ from blockwire.model.errors import ContentFiltered, DecodeError, ProviderError, 
 from blockwire.model.events import CUT_SHORT
 from blockwire.model.generation import ImageRequest, Images
 from blockwire.model.replies import Reply
+from blockwire.model.sources import Stored
 from blockwire.transport.flow import Flow
 from blockwire.transport.generation.commission import Commission, Inputs, listed
 from blockwire.transport.generation.outcome import keeping
@@ -79,6 +80,8 @@ def _mask_fault(mask: Image, images: tuple[Image, ...]) -> str | None:
     """A mask is never converted, since that could move or lose its transparency."""
     if not images:
         return "It marks a part of an image. Pass that image in `images`."
+    if isinstance(mask.source, Stored):
+        return "Its bytes are in a media store. Give the client `store=`."
     if (data := mask.data) is None:
         return None
     findings = examine(data)

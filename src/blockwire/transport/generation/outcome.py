@@ -22,7 +22,8 @@ def shortfall(
 ) -> GenerationFailed | None:
     """Return the error that a finished reply stands for, if any."""
     blocks = reply.message.content
-    made = sum(isinstance(b, Media) and b.kind == kind and not is_draft(b) for b in blocks)
+    media = [each for each in blocks if isinstance(each, Media) and each.data != b""]
+    made = sum(each.kind == kind and not is_draft(each) for each in media)
     if made >= wanted and reply.stop not in ("filtered", "refusal", "error"):
         return None
     is_blocked = reply.stop in ("filtered", "refusal") or _SAFETY.search(reason or "")
