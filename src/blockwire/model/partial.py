@@ -2,13 +2,15 @@
 
 from typing import Any
 
-from blockwire.model.errors import DecodeError
+from blockwire.model.errors import DecodeError, MissingExtra
 
 
 def parse_partial(text: str) -> Any:
     """Return as much of unfinished JSON as has come, or None if it has not begun."""
-    import jiter  # only those who ask pay for the import
-
+    try:
+        import jiter
+    except ImportError:
+        raise MissingExtra("partial", "read unfinished JSON") from None
     if not text.strip():
         return None
     try:
