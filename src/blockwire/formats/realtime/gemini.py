@@ -70,6 +70,8 @@ class GeminiLive(Protocol):
 
     def set_up(self, request: Request) -> None:
         settings = self.settings
+        if isinstance(settings.transcribe, str):
+            self._lose("transcribe", "Gemini chooses the model that transcribes")
         system = text_of(split_system(request.messages, WIRE)[0], "\n\n")
         voice = settings.voice and {"prebuiltVoiceConfig": {"voiceName": settings.voice}}
         manual = {"automaticActivityDetection": {"disabled": True}}

@@ -13,7 +13,7 @@ from blockwire.formats.realtime.protocol import OUTPUT_RATE, FailedReply, Protoc
 from blockwire.formats.realtime.record import Record
 from blockwire.formats.rules import Names, Rules
 from blockwire.formats.streaming import ErrorEvent
-from blockwire.formats.wire import each, fill, need, split_system, take
+from blockwire.formats.wire import as_object, each, fill, need, split_system, take, take_each
 from blockwire.model.base import Json
 from blockwire.model.binary import decode_base64
 from blockwire.model.blocks import Image, Opaque, Text, ToolCall, ToolResult, text_of
@@ -76,6 +76,8 @@ class OpenAIRealtime(Protocol):
 
     def set_up(self, request: Request) -> None:
         self.inspect(request.messages)
+        if self.settings.issuer.provider == "xai" and not self.settings.speaks:
+            self._lose("output", "xAI's models always speak")
         tools = [t.data if isinstance(t, Opaque) else encode_tool(t) for t in _declared(request)]
         system = text_of(split_system(request.messages, WIRE)[0], "\n\n")
         session = encode_session(self.settings, system, tools)
@@ -226,7 +228,7 @@ class OpenAIRealtime(Protocol):
     def _finish_item(self, item: Json) -> None:
         id = take(dict(item), "id", str)
         if item.get("type") == "message":
-            for index, part in enumerate(each(take(item, "content", list) or [], ".content", dict)):
+            for index, part in enumerate(take_each(item, "content", as_object)):
                 self._finish_text((id, index), part)
         elif item.get("type") != "function_call":
             self.record.complete(id, Opaque.of(item, self.settings.issuer, "item"))

@@ -1,10 +1,12 @@
 """The server's side of OpenAI Realtime."""
 
+from collections import Counter
 from collections.abc import Callable, Iterator
 from itertools import count
 from typing import Any
 
 import pybase64
+from msgspec.structs import replace
 
 from blockwire.codec.errors import error_parts
 from blockwire.formats.realtime.pcm import WIDTH
@@ -12,10 +14,11 @@ from blockwire.formats.realtime.protocol import OUTPUT_RATE
 from blockwire.model import errors
 from blockwire.model.base import Json
 from blockwire.model.blocks import Audio, Block, Image, Text, ToolCall, ToolResult
-from blockwire.model.events import payload_of, with_payload
+from blockwire.model.events import payload_of
 from blockwire.model.messages import Message, system
 from blockwire.model.replies import Reply
 from blockwire.model.requests import Request
+from blockwire.model.sources import Inline
 from blockwire.model.tools import Tool
 from blockwire.testing.faults import Fault
 from blockwire.testing.realtime.host import Host, pieces
@@ -146,15 +149,18 @@ class OpenAIHost(Host):
         self._tell("conversation.item.added", item=item)
 
     def _truncate(self, id: str, end: int) -> None:
+        self._shorten(id, end * _BYTES_A_MS)
+        self._tell("conversation.item.truncated", item_id=id, content_index=0, audio_end_ms=end)
+
+    def _shorten(self, id: str, end: int) -> None:
+        """Cut an item's audio at a byte, counted from its end if negative, and drop its words."""
         turn, index = self._places[id]
         blocks = list(self.messages[turn].content)
         speech = blocks[index]
-        if not isinstance(speech, Audio) or end * _BYTES_A_MS > len(payload_of(speech)):
-            raise errors.InvalidRequest(f"The item is already shorter than {end} ms.")
-        kept = payload_of(speech)[: end * _BYTES_A_MS]
-        blocks[index] = with_payload(Audio.from_bytes(b"", "audio/pcm"), [kept])
+        if not isinstance(speech, Audio) or end > len(payload_of(speech)):
+            raise errors.InvalidRequest("The item's audio is already shorter than that.")
+        blocks[index] = replace(speech, source=Inline(payload_of(speech)[:end]), transcript=None)
         self.messages[turn] = Message("assistant", tuple(blocks))
-        self._tell("conversation.item.truncated", item_id=id, content_index=0, audio_end_ms=end)
 
     def _is_responding(self) -> bool:
         return any(step is self._last for step in self.outgoing)
@@ -162,6 +168,12 @@ class OpenAIHost(Host):
     def _cancel(self, reason: str) -> bool:
         if not self._is_responding():
             return False
+        unsent: Counter[str] = Counter()
+        for step in self.outgoing:
+            if isinstance(step, dict) and step["type"] == "response.output_audio.delta":
+                unsent[step["item_id"]] += len(pybase64.b64decode(step["delta"]))
+        for id, size in unsent.items():
+            self._shorten(id, -size)
         kept = [s for s in self.outgoing if isinstance(s, dict) and not _is_output(s["type"])]
         self.outgoing.clear()
         self.outgoing += kept

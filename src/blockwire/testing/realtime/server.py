@@ -10,7 +10,7 @@ from blockwire.testing.faults import Fault
 from blockwire.testing.stub import Answer
 
 if TYPE_CHECKING:
-    from blockwire.testing.fake import FakeProvider
+    from blockwire.testing.fake import FakeProvider, Received
 
 
 class RealtimeServer(loopback.Server):
@@ -26,15 +26,15 @@ class _Handler(loopback._Handler):
     server: RealtimeServer
 
     def do_GET(self) -> None:
-        from blockwire.testing.fake import _KEY_HEADERS
-
-        path, key = urlsplit(self.path).path, self.server.provider._api_key
+        path = urlsplit(self.path).path
         is_session = path.endswith(("/realtime", "BidiGenerateContent"))
-        keys = [self.headers.get(name, "").removeprefix("Bearer ") for name in _KEY_HEADERS]
         if not is_session or self.headers.get("upgrade", "").lower() != "websocket":
             super().do_GET()
-        elif key is not None and key not in keys:
-            self.send_error(401, explain="The API key is invalid.")
+            return
+        try:
+            self.server.provider._check_key(self._received("", b""))
+        except errors.AuthError as error:
+            self.send_error(error.usual_status, explain=error.message)
         else:
             self._hold_session(is_openai=path.endswith("/realtime"))
 
@@ -61,21 +61,20 @@ class _Handler(loopback._Handler):
             if fault:
                 self._suffer(fault)
 
-    def _ask(self, request: Request) -> Answer | Fault:
+    def _received(self, format: str, body: bytes, request: Request | None = None) -> "Received":
         from blockwire.testing.fake import Received
 
+        headers = {name.lower(): value for name, value in self.headers.items()}
+        return Received(format, self.path, headers, body, request)
+
+    def _ask(self, request: Request) -> Answer | Fault:
         provider = self.server.provider
         if provider._record:
-            headers = {name.lower(): value for name, value in self.headers.items()}
             body = b"[%b]" % b",".join(self._frames)
-            provider.received.append(Received(self._format, self.path, headers, body, request))
+            provider.received.append(self._received(self._format, body, request))
         self._frames.clear()
         try:
-            with provider._lock:
-                scripted = provider.script.popleft() if provider.script else provider._default
-            if scripted is None:
-                raise AssertionError("The script has no answer left, and there is no `default`.")
-            return scripted(request) if callable(scripted) else scripted
+            return provider._next_answer(request)
         except Exception as error:
             provider._crash = provider._crash or error
             return errors.ServerError(f"The script failed: {error!r}")
