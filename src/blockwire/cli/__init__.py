@@ -1,6 +1,7 @@
 """The `blockwire` command. Each subcommand is a module, imported only when it is run."""
 
 import argparse
+import gc
 import sys
 from collections.abc import Sequence
 from importlib import import_module
@@ -47,9 +48,17 @@ def main(arguments: Sequence[str] | None = None) -> int:
     name, *rest = (sys.argv[1:] if arguments is None else arguments) or ["--help"]
     if name not in COMMANDS:
         return _without_command(name)
+    is_own_process = arguments is None
+    if (
+        is_own_process
+    ):  # what is imported lives until the exit, so searching it for garbage is waste
+        gc.disable()
     from blockwire.cli.outcomes import run
 
     command = import_module(f"{__name__}.{name}")
+    if is_own_process:
+        gc.freeze()
+        gc.enable()
     parser = _Parser(f"blockwire {name}", f"{COMMANDS[name]}.", command.EXAMPLES)
     command.declare(parser)
     parser.add_argument("--json", action="store_true", help="answer in JSON, for programs")

@@ -6,9 +6,10 @@ from collections.abc import Iterable
 from itertools import count
 from pathlib import Path
 
+from msgspec.structs import replace
+
 from blockwire.cli import arguments
 from blockwire.cli.outcomes import DONE, REFUSED
-from blockwire.cli.outputs import whole_file
 from blockwire.cli.terminal import note, note_changes, print_json, warn, write
 from blockwire.display.players import as_file
 from blockwire.display.text import inert
@@ -16,13 +17,16 @@ from blockwire.history.saved import dumps
 from blockwire.media.attach import attach
 from blockwire.media.text import decode_text
 from blockwire.model import jsontext, mime
-from blockwire.model.blocks import Media, Refusal
+from blockwire.model.blocks import Image, Media, Refusal
 from blockwire.model.errors import UsageError
 from blockwire.model.events import Event, TextDelta, join_deltas
-from blockwire.model.messages import Message, system, user
+from blockwire.model.messages import Message, assistant, system, user
 from blockwire.model.replies import Reply
+from blockwire.model.saving import replacing
 from blockwire.model.sniff import sniff
 from blockwire.model.sources import Url
+from blockwire.registry.catalog import capabilities
+from blockwire.registry.facts import Capability
 from blockwire.transport.client import Client
 
 EXAMPLES = """\
@@ -32,6 +36,8 @@ examples:
   blockwire ask anthropic/claude-sonnet-5-6 "What is wrong here?" screenshot.png
   git diff | blockwire ask openai/gpt-5.5 "Review this." -
   blockwire ask google/gemini-2.5-flash-image "Draw a heron." --save pictures"""
+
+_MEDIA_MAKERS = {Capability.image_generation, Capability.video_generation}
 
 
 def declare(parser: ArgumentParser) -> None:
@@ -51,13 +57,15 @@ def run(options: Namespace) -> int:
     target, messages = arguments.target_of(options.model, options), _messages(options)
     folder = Path(options.save)
     folder.mkdir(parents=True, exist_ok=True)  # now, while a failure has cost nothing
-    fields = {"max_tokens": options.max_tokens, "reasoning": options.reasoning}
-    with (
-        Client(target, base_url=options.base_url, policy=options.policy) as client,
-        client.stream(messages, **fields) as stream,
-    ):
-        _print_text(stream, is_wanted=not options.json)
-        reply = stream.reply
+    with Client(target, base_url=options.base_url, policy=options.policy) as client:
+        makes = capabilities(target).supported if "/" in target.name else frozenset()
+        if Capability.text_generation not in makes and makes & _MEDIA_MAKERS:
+            reply = _generate(client, messages, is_video=Capability.video_generation in makes)
+        else:
+            limits = {"max_tokens": options.max_tokens, "reasoning": options.reasoning}
+            with client.stream(messages, resume=None, **limits) as stream:
+                _print_text(stream, is_wanted=not options.json)
+                reply = stream.reply
     media = [block for block in reply.message.content if isinstance(block, Media)]
     saved = [str(_save(block, folder)) for block in media if block.data]
     if options.json:
@@ -86,6 +94,21 @@ def _messages(options: Namespace) -> list[Message]:
     return [system(options.system), question] if options.system else [question]
 
 
+def _generate(client: Client, messages: list[Message], *, is_video: bool) -> Reply:
+    """Ask a model that makes only images or video, which has an endpoint of its own."""
+    prompt = "\n\n".join(message.text for message in messages)
+    given = [block for block in messages[-1].content if isinstance(block, Media)]
+    images = [block for block in given if isinstance(block, Image)]
+    if len(images) < len(given) or (is_video and images[1:]):
+        raise UsageError(f"Give this model only {'one image' if is_video else 'images'}.")
+    if not is_video:
+        return client.generate_images(prompt, images=images or None).reply
+    job = client.generate_videos(prompt, image=images[0] if images else None)
+    note(f"Waiting for the job {job.id}", "dim")
+    videos = [job.download(index=index) for index in range(len(job.wait()))]
+    return replace(job.reply, message=assistant(videos))
+
+
 def _print_text(events: Iterable[Event], *, is_wanted: bool) -> None:
     held, last = "", "\n"
     try:
@@ -108,7 +131,7 @@ def _save(block: Media, folder: Path) -> Path:
     extension = mime.extension(sniff(data) or mime.stated(block.media_type) or "") or "bin"
     paths = (folder / f"{block.kind}-{number}.{extension}" for number in count(1))
     path = next(path for path in paths if not (path.exists() or path.is_symlink()))
-    with whole_file(path) as file:
+    with replacing(path) as file:
         file.write(data)
     return path
 

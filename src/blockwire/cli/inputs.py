@@ -38,7 +38,11 @@ class Input:
         return self._file.tell() / size if size else None
 
     def document(self) -> Any:
-        return jsontext.parse(b"".join(self.pieces))
+        text = b"".join(self.pieces)
+        if not text.lstrip().startswith((b"{", b"[")):
+            reason = "it does not start with { or [. Remove any code fence, comment or quotes"
+            raise DecodeError(f"{self.name} is not a JSON object or list: {reason}")
+        return jsontext.parse(text)
 
     def lines(self) -> Iterator[tuple[int, bytes]]:
         """Yield the lines that are not blank, with their numbers."""

@@ -90,8 +90,8 @@ def _print(found: Found, summary: Outline) -> None:
     print_table(_HEADER, rows, right=right, styles=_ROLE_STYLES, clip_last=True)
     facts = [counted(len(found.request.messages), "message")]
     facts.append(f"about {counted(summary.tokens, 'token')} for {summary.target}")
-    if summary.context_tokens:
-        facts.append(f"{summary.tokens / summary.context_tokens:.1%} of its context")
+    if summary.context_share:
+        facts.append(f"{summary.context_share} of its context")
     if summary.cost is not None:
         facts.append(dollars(summary.cost))
     say()

@@ -30,6 +30,7 @@ examples:
 
 _ANSWERS = {True: "yes", False: "no", None: "unknown"}
 _STYLES = {"yes": "green", "no": "red", "unknown": "dim"}
+_TYPES_COMPARED = 4
 _SCALES = {"": 1, "k": 1_000, "m": 1_000_000}
 
 
@@ -104,14 +105,14 @@ def _row(info: ModelInfo) -> tuple[str, ...]:
 
 
 def _compare(models: list[ModelInfo]) -> None:
-    columns = [dict(_facts(info)) for info in models]
+    columns = [dict(_facts(info, _TYPES_COMPARED if models[1:] else None)) for info in models]
     labels = dict.fromkeys(label for column in columns for label in column)
     rows = [(label, *(column.get(label, "") for column in columns)) for label in labels]
     header = ("", *(info.name for info in models))
     print_table(header, [row for row in rows if any(row[1:])], styles=_STYLES)
 
 
-def _facts(info: ModelInfo) -> Iterator[tuple[str, str]]:
+def _facts(info: ModelInfo, most_types: int | None) -> Iterator[tuple[str, str]]:
     prices = info.prices or Prices()
     yield "format", info.format
     yield "context tokens", _count(info.context_tokens)
@@ -122,7 +123,7 @@ def _facts(info: ModelInfo) -> Iterator[tuple[str, str]]:
         yield capability, _ANSWERS[info.supports(capability)]
     for kind in INPUTS.values():
         accepts = info.accepts.get(kind)
-        yield f"{kind} types", _types(accepts) if accepts else ""
+        yield f"{kind} types", _types(accepts, most_types) if accepts else ""
         yield f"{kind} limits", _limits(accepts) if accepts else ""
     yield "in tool results", " ".join(info.result_accepts) or "text only"
     yield "largest body", byte_size(info.max_body_bytes) if info.max_body_bytes else ""
@@ -130,10 +131,10 @@ def _facts(info: ModelInfo) -> Iterator[tuple[str, str]]:
     yield "successor", info.successor or ""
 
 
-def _types(accepts: Accepts) -> str:
+def _types(accepts: Accepts, most: int | None) -> str:
     names = list(dict.fromkeys(mime.extension(each) or each for each in accepts.types or ()))
-    more = f" +{len(names) - 6}" if names[6:] else ""
-    return " ".join(names[:6]) + more or "unknown"
+    more = len(names) - len(names[:most])
+    return " ".join(names[:most]) + (f" +{more}" if more else "") or "unknown"
 
 
 def _limits(accepts: Accepts) -> str:

@@ -1,13 +1,17 @@
 """From what a command raises to a message and an exit code."""
 
 import os
+import re
 import sys
 import warnings
 from argparse import Namespace
 from collections.abc import Callable
 
+from msgspec.structs import replace
+
 from blockwire.cli.terminal import print_json, warn
 from blockwire.model.base import Json
+from blockwire.model.changes import Problem
 from blockwire.model.errors import (
     DecodeError,
     Error,
@@ -50,7 +54,8 @@ def _attempt(command: Callable[[Namespace], int], options: Namespace) -> int:
 
 def complain(error: Error | OSError, place: str = "") -> int:
     """Say what went wrong, and return the exit code for it."""
-    for reason in error.problems if isinstance(error, UnsupportedContent) else [_reason(error)]:
+    reasons = problems_of(error) if isinstance(error, UnsupportedContent) else [_reason(error)]
+    for reason in reasons:
         warn(f"{place}{reason}", "error")
     if isinstance(error, UnsupportedContent):
         return REFUSED
@@ -60,10 +65,18 @@ def complain(error: Error | OSError, place: str = "") -> int:
 def as_json(error: Error | OSError) -> Json:
     found: Json = {"type": type(error).__name__, "message": _reason(error)}
     if isinstance(error, UnsupportedContent):
-        found["problems"] = error.problems
+        found["problems"] = problems_of(error)
     if isinstance(error, DecodeError):
         found["path"] = error.path
     return found
+
+
+def problems_of(error: UnsupportedContent) -> list[Problem]:
+    """Word the remedies as they are typed on a command line."""
+    return [
+        replace(each, message=re.sub(r'policy="(\w+)"', r"--policy \1", each.message))
+        for each in error.problems
+    ]
 
 
 def _reason(error: Error | OSError) -> str:

@@ -7,10 +7,11 @@ import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import IO, TypeAlias
+from typing import TypeAlias
 
 from blockwire.cli.inputs import Input, status_of
 from blockwire.model.errors import UsageError
+from blockwire.model.saving import replacing
 
 Write: TypeAlias = Callable[[bytes], object]
 
@@ -29,29 +30,16 @@ def open_output(name: str | None, source: Input) -> Iterator[Write]:
         yield _write_to_terminal if sys.stdout.isatty() else sys.stdout.buffer.write
         return
     path = Path(name)
-    _refuse_input(path.stat() if path.exists() else None, source)
-    is_special = path.exists() and not path.is_file()  # a device or a pipe cannot be replaced
-    with path.open("wb") if is_special else whole_file(path) as file:
+    old = path.stat() if path.exists() else None
+    _refuse_input(old, source)
+    if old and not path.is_file():  # a device or a pipe cannot be replaced
+        with path.open("wb") as device:
+            yield device.write
+        return
+    with replacing(name) as file:
+        if old:
+            Path(file.name).chmod(stat.S_IMODE(old.st_mode))
         yield file.write
-
-
-@contextmanager
-def whole_file(path: Path) -> Iterator[IO[bytes]]:
-    """Write beside `path`, and take its place only once all is written."""
-    real = Path(os.path.realpath(path))
-    part = real.with_name(f".blockwire-{os.urandom(6).hex()}.part")
-    try:
-        file = part.open("xb")
-    except OSError as error:
-        raise UsageError(f"Cannot write {path}: {error.strerror}.") from None
-    try:
-        with file:
-            if real.exists():
-                part.chmod(stat.S_IMODE(real.stat().st_mode))
-            yield file
-        part.replace(real)
-    finally:
-        part.unlink(missing_ok=True)
 
 
 def _refuse_input(output: os.stat_result | None, source: Input) -> None:

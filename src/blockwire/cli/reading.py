@@ -187,8 +187,8 @@ def _is_message(data: Any) -> bool:
 
 
 def _is_item(item: dict[str, Any]) -> bool:
-    """Whether a list's member belongs under `input`, where not all are turns with a role."""
+    """Whether a list's member belongs under `input`, where turns and steps have a type."""
     parts = item.get("content") if isinstance(item.get("content"), list) else None
     types = [str(part.get("type")) for part in parts or () if isinstance(part, dict)]
     is_own = any(each.startswith(("input_", "output_")) and each != "input_audio" for each in types)
-    return is_own or ("type" in item and "role" not in item)
+    return is_own or "type" in item

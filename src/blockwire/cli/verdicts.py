@@ -3,7 +3,7 @@
 from argparse import Namespace
 from collections.abc import Callable, Iterable
 
-from blockwire.cli.outcomes import as_json
+from blockwire.cli.outcomes import as_json, problems_of
 from blockwire.cli.terminal import print_json, say, style_of
 from blockwire.codec.encoding import encode_request
 from blockwire.model.changes import Change, Policy, Problem
@@ -16,7 +16,7 @@ def verdict(request: Request, target: Target, policy: Policy) -> tuple[list[Prob
     try:
         return [], encode_request(request, target, policy=policy).changes
     except UnsupportedContent as error:
-        return error.problems, []
+        return problems_of(error), []
 
 
 def print_account(

@@ -15,6 +15,15 @@ from blockwire.prepare.opaque import explain
 
 # A plain chat reads the same in several formats, and then the model's name may tell.
 _FAMILIES = {"anthropic": "claude", "gemini-interactions": "gemini"}
+# Each format's `conversation_key`, repeated so that only the candidates are imported.
+CONVERSATION_KEYS = {
+    "openai-chat": "messages",
+    "openai-responses": "input",
+    "anthropic": "messages",
+    "gemini": "contents",
+    "gemini-interactions": "input",
+    "bedrock": "messages",
+}
 
 
 def detect_format(body: Payload) -> str:
@@ -25,7 +34,7 @@ def detect_format(body: Payload) -> str:
     model = str(data.get("model"))
     family = [name for name, start in _FAMILIES.items() if model.startswith(start)]
     for name in dict.fromkeys([*family, *FORMAT_NAMES]):
-        if load_format(name).conversation_key in data:
+        if CONVERSATION_KEYS[name] in data:
             try:
                 unread[name] = list(_unread(decode_request(data, name), name))
             except DecodeError as error:

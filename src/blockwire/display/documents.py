@@ -54,7 +54,7 @@ def page(
         _figures(request, outline),
     ]
     if account is not None:
-        parts.append(f"<h2>Sent to {escaped(outline.target)}</h2>")
+        parts.append(f"<h2>If sent to {escaped(outline.target)}</h2>")
         parts.append(notes(account) or element("p", "lead", "Nothing would be changed."))
     parts.append("<h2>Conversation</h2>")
     parts.append(Renderer(PAGE_MEDIA_BYTES, outline.blocks, account or ()).request(request))
@@ -72,8 +72,7 @@ def _figures(request: Request, outline: Outline) -> str:
         "Messages": f"{len(request.messages):,}",
         "Content": byte_size(sum(entry.bytes or 0 for entry in outline.blocks)),
         "Tokens": f"{outline.tokens:,}",
-        "Of the context": outline.context_tokens
-        and f"{outline.tokens / outline.context_tokens:.1%}",
+        "Of the context": outline.context_share,
         "Cost as input": outline.cost is not None and dollars(outline.cost),
     }
     cells = (f"<div><dt>{name}</dt><dd>{v}</dd></div>" for name, v in figures.items() if v)

@@ -60,6 +60,13 @@ class Outline(Struct):
     context_tokens: int | None
     blocks: list[Entry]
 
+    @property
+    def context_share(self) -> str | None:
+        if not self.context_tokens:
+            return None
+        share = self.tokens / self.context_tokens
+        return f"{share:.1%}" if share >= 0.001 else "under 0.1%"
+
 
 def outline(request: Request, target: str | Target) -> Outline:
     destination = resolve(target)

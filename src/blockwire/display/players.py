@@ -18,7 +18,10 @@ _SOUNDS = ("wav", "mpeg", "aac", "ogg", "opus", "flac", "mp4", "webm")
 _TAGS = {
     **dict.fromkeys((*_PICTURES, "image/avif", "image/bmp"), '<img alt="image" src="{}">'),
     **{f"audio/{name}": '<audio controls src="{}"></audio>' for name in _SOUNDS},
-    **{f"video/{name}": '<video controls src="{}"></video>' for name in ("mp4", "webm", "ogg")},
+    **{
+        f"video/{name}": '<video controls preload="auto" src="{}"></video>'
+        for name in ("mp4", "webm", "ogg")
+    },
 }
 _THUMBNAIL_BYTES = 200_000
 _THUMBNAIL_SIDE = 960

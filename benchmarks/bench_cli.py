@@ -1,0 +1,71 @@
+"""The command line: its start, in a new process with bytecode cached, and large inputs."""
+
+import json
+import os
+import subprocess
+import sys
+import tempfile
+from contextlib import redirect_stderr
+from functools import partial
+from io import StringIO
+from pathlib import Path
+
+from benchmarks.harness import Row, cpu_seconds, duration
+from benchmarks.workloads import agent_history
+from blockwire.cli import main
+
+EXAMPLE = Path(__file__).parents[1] / "examples" / "request.json"
+TARGET = "anthropic/claude-sonnet-5-6"
+LINE = json.dumps({"model": "gpt-5.5", "messages": [{"role": "user", "content": "Hello"}]}) + "\n"
+START_LIMIT = 0.15
+
+
+def rows():
+    with tempfile.TemporaryDirectory() as name:
+        yield from _starts(Path(name))
+        yield from _large_inputs(Path(name))
+
+
+def _starts(folder):
+    (small := folder / "small.json").write_text(LINE)
+    commands = {
+        "blockwire --help": ["--help"],
+        "blockwire convert, text": ["convert", small, "--to", TARGET],
+        "blockwire convert, with an image and a tool": ["convert", EXAMPLE, "--to", TARGET],
+    }
+    floor = _process_seconds(folder, "-c", "import msgspec")
+    yield Row("Python, importing only msgspec", duration(floor))
+    for name, words in commands.items():
+        yield Row.within(name, _process_seconds(folder, "-m", "blockwire", *words), START_LIMIT)
+
+
+def _process_seconds(folder, *words):
+    """Return the CPU time of the best of several runs."""
+    settings = os.environ | {"PYTHONPYCACHEPREFIX": str(folder), "PYTHONDONTWRITEBYTECODE": ""}
+    quiet, times = subprocess.DEVNULL, []
+    for _ in range(9):
+        child = subprocess.Popen([sys.executable, *words], env=settings, stdout=quiet, stderr=quiet)
+        _, child.returncode, usage = os.wait4(child.pid, 0)
+        assert child.returncode == 0
+        times.append(usage.ru_utime + usage.ru_stime)
+    return min(times)
+
+
+def _large_inputs(folder):
+    file, output = folder / "input", folder / "output"
+    for count in (1_000, 10_000):
+        file.write_text(LINE * count)
+        yield _run(f"convert, {count:,} lines", "convert", file, "--to", TARGET, "-o", output)
+    for count in (200, 2_000):
+        body = agent_history(count, 10)
+        file.write_bytes(body if isinstance(body, bytes) else json.dumps(body).encode())
+        workload = f"inspect --html, {count:,} messages and 10 images"
+        yield _run(workload, "inspect", file, "--html", output)
+
+
+def _run(workload, *words):
+    command = partial(main, list(map(str, words)))
+    with redirect_stderr(StringIO()):
+        assert command() == 0
+        (seconds,) = cpu_seconds(command, rounds=2)
+    return Row(workload, duration(seconds))
