@@ -25,7 +25,10 @@ def open_reader(data: bytes, media_type: str) -> Any:
     if media_type not in _DEMUXERS:
         raise Unfit("this type cannot be read", "Convert it")
     demuxer = "mpegvideo" if data.startswith(b"\x00\x00\x01\xb3") else _DEMUXERS[media_type]
-    return need("av").open(io.BytesIO(data), format=demuxer, metadata_errors="ignore")
+    av = need("av")
+    # Before PyAV 19, which needs Python 3.12, a tag that is not UTF-8 fails the whole file.
+    options = {"metadata_errors": "ignore"} if int(av.__version__.partition(".")[0]) < 19 else {}
+    return av.open(io.BytesIO(data), format=demuxer, **options)
 
 
 def open_writer(file: io.BytesIO, muxer: str) -> Any:
