@@ -11,7 +11,6 @@ import pytest
 from hypothesis import given, strategies as st
 
 import blockwire as bw
-from blockwire.bridges.converting import convert
 from blockwire.bridges.langchain import from_langchain, to_langchain
 from blockwire.formats import FORMAT_NAMES
 from blockwire.testing import strategies
@@ -136,6 +135,10 @@ def test_every_form_of_a_message_is_read(message):
     assert from_langchain(message) == from_langchain([message]) == [bw.user("Hi")]
 
 
+def test_pairs_are_still_messages_once_saved_as_json():
+    assert from_langchain([["system", "A"], ["human", "B"]]) == [bw.system("A"), bw.user("B")]
+
+
 def test_a_run_of_tool_messages_is_one_turn():
     results = [{"role": "tool", "tool_call_id": id, "content": id} for id in "ab"]
     results[1]["status"] = "error"
@@ -240,12 +243,12 @@ def test_a_wrong_value_anywhere_is_read_or_refused_with_a_typed_error(data, form
 
 def test_it_is_a_source_and_a_target_of_convert():
     state = {"messages": [{"type": "human", "content": "Hi"}], "todos": ["a"]}
-    encoded = convert(state, "langchain", "anthropic/claude-sonnet-5-6")
+    encoded = bw.convert(state, "langchain", "anthropic/claude-sonnet-5-6")
     assert json.loads(encoded.body)["messages"] == [{"role": "user", "content": "Hi"}]
     assert [change.action for change in encoded.changes if change.lossy] == ["dropped"]
 
     body = {"model": "m", "messages": [{"role": "user", "content": "Hi"}], "temperature": 1}
-    encoded = convert(body, "openai-chat", "langchain")
+    encoded = bw.convert(body, "openai-chat", "langchain")
     assert from_langchain(json.loads(encoded.body)) == [bw.user("Hi")]
     assert "temperature" in [change.path for change in encoded.changes]
 

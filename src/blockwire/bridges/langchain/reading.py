@@ -48,7 +48,7 @@ def from_langchain(messages: Any) -> list[Message]:
             return [read_message(messages)]
         is_many = isinstance(messages, Iterable) and not isinstance(messages, str | bytes | dict)
         items = list(messages) if is_many else [messages]
-        if items and not any(map(_is_message, items)):
+        if items and not any(isinstance(item, list) or _is_message(item) for item in items):
             return [Message("user", tuple(_read_blocks(items, None, "")))]
         return _read_all(items)
     except RecursionError:
