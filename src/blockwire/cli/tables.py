@@ -9,7 +9,7 @@ from blockwire.cli.terminal import styled, write
 from blockwire.display.text import inert
 
 _GAP = "  "
-_NARROWEST_LAST = 16
+_NARROWEST_LAST = 8
 
 
 def print_table(
