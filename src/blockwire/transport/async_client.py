@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from blockwire.transport.generation.images import ImageOptions
     from blockwire.transport.generation.jobs import AsyncVideoJob
     from blockwire.transport.generation.videos import VideoOptions
+    from blockwire.transport.realtime import RealtimeOptions, RealtimeSession
 
 _KINDS = ("httpx.AsyncClient", "httpx2.AsyncClient", "aiohttp.ClientSession")
 
@@ -75,7 +76,7 @@ class AsyncClient(BaseClient):
 
         return jobs.AsyncVideoJob(self, await self._run(videos.poll(self, id)), self._run)
 
-    def realtime(self, **options: Any) -> Any:
+    def realtime(self, **options: "Unpack[RealtimeOptions]") -> "RealtimeSession":
         """Open a voice session, with `async with`. docs/realtime.md describes the options."""
         from blockwire.transport.realtime import connect
 

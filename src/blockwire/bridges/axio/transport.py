@@ -7,7 +7,9 @@ from msgspec.structs import replace
 
 from blockwire.bridges.axio.events import Teller, usage_of
 from blockwire.bridges.axio.framework import events, exceptions, models
+from blockwire.bridges.axio.generation import Generation
 from blockwire.bridges.axio.reading import from_axio
+from blockwire.bridges.axio.realtime import Realtime
 from blockwire.formats.wire import present
 from blockwire.model.base import Cache
 from blockwire.model.blocks import Text
@@ -37,7 +39,7 @@ _CAPABILITIES = {
 _ASSUMED = ("text_generation", "vision", "audio", "video", "tools")
 
 
-class BlockwireTransport:
+class BlockwireTransport(Generation, Realtime):
     """Runs an axio `Agent` on any provider. `changes` are those of the latest request."""
 
     def __init__(self, model: str | Target, *, cache: bool = True, **options: Any) -> None:

@@ -1,18 +1,15 @@
 import asyncio
 
 import pytest
+from axio import blocks, transport as protocols
 
 import blockwire as bw
+from blockwire.bridges.axio import BlockwireTransport
 from blockwire.testing import FakeProvider
 from tests.generation.made import BLUE, GEMINI, MASK, OMNI, OPENAI, RED, film
 
-protocols = pytest.importorskip("axio.transport")
-blocks = pytest.importorskip("axio.blocks")
-
 
 def transport_of(fake, target):
-    from blockwire.bridges.axio import BlockwireTransport
-
     return BlockwireTransport(target, api_key="key", http=fake.async_http())
 
 
