@@ -46,7 +46,7 @@ def read_block(item: Any, issuer: Issuer | None) -> list[Block]:
     kind = item.get("type")
     if len(item) == 2 and kind == "text" and type(item.get("text")) is str:
         return [Text(item["text"])]
-    block = as_data(item)
+    block = _copied(item)
     block.pop("index", None)
     if kind == "non_standard":
         return _non_standard(block, issuer)
@@ -56,6 +56,13 @@ def read_block(item: Any, issuer: Issuer | None) -> list[Block]:
     if reader is None or native.is_native(block):
         return native.read(block, issuer)
     return [reader(_Parts(block, issuer))]
+
+
+def _copied(value: Any) -> Any:
+    """Copy what a decoder takes apart, but share its strings, which may be megabytes of base64."""
+    if type(value) is dict and all(type(key) is str for key in value):
+        return {key: _copied(inner) for key, inner in value.items()}
+    return value if type(value) is str else as_data([value])[0]
 
 
 class _Parts:
