@@ -10,7 +10,7 @@ from blockwire.formats.wire import as_object
 from blockwire.model import jsontext
 from blockwire.model.base import Issuer
 from blockwire.model.blocks import Block, ToolCall
-from blockwire.model.errors import DecodeError
+from blockwire.model.errors import DecodeError, UsageError
 from blockwire.model.replies import Reply
 from blockwire.model.requests import Request
 from blockwire.prepare.carrying import holds_tickets, redeem
@@ -36,11 +36,17 @@ def decode_reply(body: Payload, source: str | Target, *, request: Encoded | None
     origin = resolve(source)
     try:
         data = _read(body)
-        if data.get("error") and not data.keys() & {"output", "candidates", "steps"}:
+        if _is_error(data):
             raise decode_error(data, source)  # which some hosts send with status 200
         return as_answer(origin.format.decode_reply(data, issuer_of(origin, request)), request)
     except RecursionError:
         raise DecodeError(jsontext.TOO_DEEP) from None
+
+
+def _is_error(body: dict[str, Any]) -> bool:
+    if body.get("error"):
+        return not body.keys() & {"output", "candidates", "steps"}
+    return body.get("object") == "error"
 
 
 def as_answer(reply: Reply, request: Encoded | None) -> Reply:
@@ -58,7 +64,13 @@ def _read(body: Payload) -> dict[str, Any]:
 
 def issuer_of(origin: Destination, request: Encoded | None) -> Issuer:
     """Name who answered. A request knows its provider even where `origin` is a bare format."""
-    if request is not None and origin.provider is None and request.issuer.matches(origin.issuer):
+    if request is None:
+        return origin.issuer
+    if not isinstance(request, Encoded):
+        raise UsageError(
+            f"Expected `request` to be what encode_request returned, got {type(request).__name__}"
+        )
+    if origin.provider is None and request.issuer.matches(origin.issuer):
         return request.issuer
     return origin.issuer
 

@@ -225,6 +225,8 @@ def error_parts(error: Error, target: str | Target) -> tuple[int, dict[str, Any]
 def _as_provider_error(error: Error) -> ProviderError:
     if isinstance(error, ProviderError):
         return error
+    if not isinstance(error, Error):  # what another exception says is not for the client's eyes
+        return errors.ServerError("The server failed.")
     if not isinstance(error, StreamError):
         return errors.InvalidRequest(str(error))
     return error.error if isinstance(error.error, ProviderError) else errors.ServerError(str(error))

@@ -12,7 +12,7 @@ from blockwire.codec.errors import decode_error
 from blockwire.formats import eventstream, sse
 from blockwire.formats.streaming import ErrorEvent
 from blockwire.model import jsontext
-from blockwire.model.errors import DecodeError, Error, StreamError
+from blockwire.model.errors import DecodeError, Error, StreamError, UsageError
 from blockwire.model.events import (
     CUT_SHORT,
     BlockEnd,
@@ -43,8 +43,8 @@ class StreamDecoder:
     ) -> None:
         origin = resolve(source)
         self._source, self._request, self._limit = source, request, max_event_bytes
-        self._names = request.tool_names if request else {}
         self._reader = origin.format.stream_reader(issuer_of(origin, request))
+        self._names = request.tool_names if request else {}
         self._splitter: sse.Splitter | eventstream.Splitter | None = None
         self._count = 0
         self._events = self._reader.events
@@ -68,7 +68,7 @@ class StreamDecoder:
     def feed(self, chunk: bytes | str) -> Iterable[Event]:
         """Return the events that `chunk` completes. After the last good one, `StreamError`."""
         if type(chunk) is not bytes:
-            chunk = chunk.encode(errors="surrogatepass") if isinstance(chunk, str) else bytes(chunk)
+            chunk = _as_bytes(chunk)
         if self._outcome is None and chunk:
             splitter = self._splitter or self._choose_framing(chunk)
             try:
@@ -156,6 +156,14 @@ class StreamDecoder:
         if isinstance(event, BlockStart | BlockEnd):
             return replace(event, block=restore_name(event.block, self._names))
         return event
+
+
+def _as_bytes(chunk: object) -> bytes:
+    if isinstance(chunk, str):
+        return chunk.encode(errors="surrogatepass")
+    if isinstance(chunk, bytes | bytearray | memoryview):
+        return bytes(chunk)
+    raise UsageError(f"Expected the stream's raw bytes, got {type(chunk).__name__}")
 
 
 def _then_raise(events: list[Event], error: StreamError) -> Iterator[Event]:

@@ -49,6 +49,8 @@ class Splitter:
                 data, self._is_bare = line[6:], False
             elif line[:6] == b"event:":
                 name = line
+            elif line[:6] == b"error:":  # llama.cpp's own field
+                name, data = b"event: error", line[6:]
             else:
                 data = self._add_line(data, line)
         self._name, self._data, self.held = name, data, len(data) + len(self._line)

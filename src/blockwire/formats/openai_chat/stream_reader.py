@@ -2,7 +2,7 @@
 
 from blockwire.formats.openai_chat import reply
 from blockwire.formats.openai_chat.stream_choice import Choice
-from blockwire.formats.streaming import Blocks, Reader
+from blockwire.formats.streaming import Blocks, ErrorEvent, Reader
 from blockwire.model import jsontext
 from blockwire.model.base import Issuer, Json
 from blockwire.model.replies import Reply
@@ -30,6 +30,8 @@ class StreamReader(Reader):
                 self.complete = all(each.finished for each in self._choices.values())
 
     def _read_envelope(self, data: Json) -> None:
+        if data.get("object") == "error":  # as vLLM and Mistral write it
+            raise ErrorEvent(data)
         self._width = len(data)
         for key, value in data.items():
             if key not in _OF_ONE_CHUNK and (value or key not in self._envelope):
