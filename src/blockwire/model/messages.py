@@ -11,17 +11,20 @@ from blockwire.model.blocks import (
     BaseBlock,
     Block,
     Content,
+    Media,
     Text,
     ToolCall,
     ToolResult,
     as_blocks,
     text_of,
 )
+from blockwire.model.errors import UsageError
 from blockwire.model.mime import kind_of
 from blockwire.model.sniff import sniff
 
 Role: TypeAlias = Literal["system", "user", "assistant"]
 ROLES: dict[str, Role] = {"system": "system", "user": "user", "assistant": "assistant"}
+_NOT_DATA = (BaseBlock, bytes, bytearray, memoryview)
 
 
 class Message(Value, frozen=True):
@@ -64,7 +67,9 @@ def assistant(*content: Content) -> Message:
 
 def tool_result(call: ToolCall | str, value: Any, *, is_error: bool = False) -> ToolResult:
     """Answer a call with a string, JSON data, a block or a list that holds blocks."""
-    is_mixed = isinstance(value, list | tuple) and any(isinstance(v, BaseBlock) for v in value)
+    if not isinstance(call, ToolCall | str):
+        raise UsageError(f"Expected a ToolCall or its id, got {type(call).__name__}")
+    is_mixed = isinstance(value, list | tuple) and any(isinstance(v, _NOT_DATA) for v in value)
     content = tuple(map(_result_block, value if is_mixed else [value]))
     return ToolResult(call if isinstance(call, str) else call.id, content, is_error)
 
@@ -72,7 +77,22 @@ def tool_result(call: ToolCall | str, value: Any, *, is_error: bool = False) -> 
 def _result_block(value: Any) -> Any:
     if isinstance(value, BaseBlock):
         return value
-    if isinstance(value, bytes):
-        media_type = sniff(value)
-        return MEDIA_CLASSES[kind_of(media_type)].from_bytes(value, media_type)
-    return Text(value if isinstance(value, str) else jsontext.to_text(value))
+    if isinstance(value, bytes | bytearray | memoryview):
+        media_type = sniff(data := bytes(value))
+        return MEDIA_CLASSES[kind_of(media_type)].from_bytes(data, media_type)
+    if isinstance(value, str):
+        return Text(value)
+    text = jsontext.to_text(value)
+    if '"source":{' in text and _holds_media(value):
+        raise UsageError(
+            "A medium inside JSON data would reach the model as text. "
+            "Put it beside the data: tool_result(call, [data, medium])."
+        )
+    return Text(text)
+
+
+def _holds_media(value: Any) -> bool:
+    items = list(value.values()) if isinstance(value, dict) else value
+    if isinstance(items, list | tuple):
+        return any(map(_holds_media, items))
+    return isinstance(value, Media)

@@ -62,7 +62,7 @@ def is_plain(content: Sequence[Block]) -> bool:
         return False
     if block.extras or block.cache or block.signature or block.citations or not block.text:
         return False
-    return not block.text.isspace()
+    return not str.isspace(block.text)  # which refuses bytes, lest they be sent as base64
 
 
 def live(slots: Iterable[Slot]) -> list[Slot]:
@@ -143,7 +143,7 @@ class Draft:
         """Make a slot, and list it for the passes that it concerns."""
         slot = Slot(block, home, place, None, in_result)
         if type(block) is Text:
-            if block.citations or not block.text or block.text.isspace():
+            if block.citations or not block.text or str.isspace(block.text):
                 self.texts.append(slot)
         elif type(block) is ToolCall and not in_result:
             self.exchanges.append(slot)
