@@ -6,7 +6,7 @@ become the value's extras, and are filled back in beneath the typed fields.
 
 import zlib
 from collections.abc import Callable, Iterable, Sequence
-from typing import Any, Generic, Protocol, TypeAlias, TypeVar
+from typing import Any, Generic, Protocol, TypeAlias, TypeVar, cast
 
 import msgspec
 
@@ -45,6 +45,8 @@ def need(data: Json, key: str, kind: type[T]) -> T:
     value = data.pop(key, ...)
     if type(value) is kind:
         return value
+    if kind is int and type(value) is float and value.is_integer():  # JSON has one kind of number
+        return cast(T, int(value))
     if value is ...:
         raise DecodeError(f"Missing required key `{key}`", f"$.{key}")
     raise wrong_type(_JSON_TYPES[kind], value, f".{key}")
@@ -151,12 +153,12 @@ def present(**fields: Any) -> Json:
     return {key: value for key, value in fields.items() if value is not None}
 
 
-def bare_text(blocks: Sequence[Block]) -> str | None:
+def bare_text(blocks: Sequence[Block], wire: "Wire") -> str | None:
     """Return the text of content that a bare string can stand for."""
     if len(blocks) == 1:
         block = blocks[0]
-        if type(block) is Text and not (block.cache or block.extras or block.citations):
-            return block.text
+        if type(block) is Text and not (block.cache or block.citations):
+            return None if block.extras and wire.extras(block) else block.text
     return None
 
 
@@ -205,6 +207,20 @@ def _merge(out: Json, extras: Json, override: bool) -> None:
             out[key] = extra
 
 
+def _without_remnant(extras: Json, out: Json, path: str) -> Json:
+    """Leave out what is left of a tagged object whose typed value has since been cleared."""
+    key, _, deeper = path.partition(".")
+    left = extras.get(key)
+    if not left or type(left) is not dict:
+        return extras
+    if deeper:
+        if left := _without_remnant(left, out.get(key, {}), deeper):
+            return {**extras, key: left}
+    elif key in out or "type" in left or "mode" in left:
+        return extras
+    return {name: value for name, value in extras.items() if name != key}
+
+
 class HasExtras(Protocol):
     @property
     def extras(self) -> Extras | None: ...
@@ -216,10 +232,14 @@ class HasHints(Protocol):
 
 
 class Wire:
-    """One format's view of extras and hints."""
+    """One format's view of extras and hints.
 
-    def __init__(self, name: str) -> None:
+    `tagged` are the dotted paths of the objects that are refused without their `type` or `mode`.
+    """
+
+    def __init__(self, name: str, tagged: tuple[str, ...] = ()) -> None:
         self.name = name
+        self._tagged = [(path.partition(".")[0], path) for path in tagged]
         self.native = Hints(name)
 
     def rest(self, data: Json) -> Extras | None:
@@ -231,8 +251,12 @@ class Wire:
 
     def fill(self, out: Json, value: HasExtras) -> Json:
         """Put a value's extras back."""
-        extras = value.extras
-        return fill(out, extras[self.name]) if extras and self.name in extras else out
+        if not value.extras or not (extras := value.extras.get(self.name)):
+            return out
+        for key, path in self._tagged:
+            if key in extras:
+                extras = _without_remnant(extras, out, path)
+        return fill(out, extras)
 
     def hints(self, spelling: Json) -> Hints:
         """Keep a spelling, if it is not the default one."""

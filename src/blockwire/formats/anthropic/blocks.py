@@ -119,7 +119,7 @@ def _take_result(block: Json, issuer: Issuer, spelling: Json) -> Json:
 
 
 def encode_content(blocks: Sequence[Block], owner: HasHints) -> str | list[Json]:
-    text = bare_text(blocks)
+    text = bare_text(blocks, WIRE)
     if text is None or (owner.hints is not NO_HINTS and WIRE.hint(owner, "list")):
         return [encode_block(block) for block in blocks]
     return text

@@ -7,7 +7,10 @@ from blockwire.formats.meaning import Keys, words
 from blockwire.formats.rules import Names, Rules, SchemaDialect
 from blockwire.formats.wire import Wire
 
-WIRE = Wire("anthropic")
+WIRE = Wire(
+    "anthropic",
+    tagged=("cache_control", "thinking", "tool_choice", "output_format", "output_config.format"),
+)
 
 _NAME_CHARACTERS = "A-Za-z0-9_-"
 

@@ -117,7 +117,7 @@ class _Encoder:
         if name := WIRE.hint(result, "name", self._names.get(result.call_id)):
             step["name"] = name
         text, style = (
-            bare_text(result.content) if result.content else "",
+            bare_text(result.content, WIRE) if result.content else "",
             WIRE.hint(result, "result"),
         )
         if text is None or style == "list":
@@ -142,7 +142,7 @@ def encode_input(messages: Sequence[Message], style: str | None) -> Any:
         encoder.add(message)
     match style, encoder.steps:
         case "text", [{"type": "user_input"}] if (
-            text := bare_text(messages[0].content)
+            text := bare_text(messages[0].content, WIRE)
         ) is not None:
             return text
         case "one", [{"type": "user_input", "content": [part]}]:

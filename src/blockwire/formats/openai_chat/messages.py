@@ -8,10 +8,12 @@ from blockwire.formats.openai_chat import assistant, calls, dialect, parts
 from blockwire.formats.openai_chat.rules import WIRE
 from blockwire.formats.openai_shapes import ROLES, role_of, split_turn
 from blockwire.formats.rules import Rules
-from blockwire.formats.wire import Run, each, fill, gather, need, plain_text, take_filled
-from blockwire.model.base import Issuer, Json
+from blockwire.formats.wire import Run, each, fill, gather, need, plain_text, present, take_filled
+from blockwire.model.base import NO_HINTS, Issuer, Json
 from blockwire.model.blocks import Block, Opaque, Text, ToolResult
 from blockwire.model.messages import Message
+
+_NO_TURN = Message("assistant", ())
 
 
 def decode(items: list[Any], issuer: Issuer) -> list[Message]:
@@ -50,18 +52,22 @@ def _decode_result(message: Json, role: str, issuer: Issuer) -> ToolResult:
         call_id = calls.legacy_id(name)
     else:
         call_id = take_filled(message, "tool_call_id", str) or ""
+        if type(message.get("name")) is str:  # which only repeats that of its call
+            spelling["name"] = message.pop("name")
     content = tuple(parts.take_content(message, issuer, spelling))
     return ToolResult(call_id, content, extras=WIRE.rest(message), hints=WIRE.hints(spelling))
 
 
 def encode(messages: Iterable[Message], rules: Rules) -> list[Json]:
     out: list[Json] = []
-    encode_result, encode_message = partial(_encode_result, rules), partial(_encode_message, rules)
+    answering = _Answering(rules)
+    encode_result, encode_message = answering.encode_result, partial(_encode_message, rules)
     for message in messages:
         if message.role != "system" and (text := plain_text(message)) is not None:
             out.append({"role": message.role, "content": text})
         elif message.role == "assistant":
-            out.append(assistant.encode(message, rules))
+            out.append(written := assistant.encode(message, rules))
+            answering.turn, answering.is_legacy = message, "function_call" in written
         else:
             split_turn(out, message, encode_result, encode_message)
     return out
@@ -73,13 +79,34 @@ def _encode_message(rules: Rules, message: Message, blocks: list[Block]) -> Json
     return _fill(out, message, rules)
 
 
-def _encode_result(rules: Rules, result: ToolResult) -> Json:
-    name = WIRE.hint(result, "legacy")
-    out: Json = {"role": "function", "name": name} if name else {"role": "tool"}
-    if result.call_id and not name:
-        out["tool_call_id"] = result.call_id
-    parts.put_content(out, result.content, result, rules, "")
-    return _fill(out, result, rules)
+class _Answering:
+    """Writes results to match the calls of the latest assistant `turn`."""
+
+    def __init__(self, rules: Rules) -> None:
+        self._rules = rules
+        self.turn = _NO_TURN
+        self.is_legacy = False
+
+    def encode_result(self, result: ToolResult) -> Json:
+        out: Json = {"role": "tool"}
+        if result.call_id:
+            out["tool_call_id"] = result.call_id
+        if self.is_legacy or result.hints is not NO_HINTS:
+            out = self._named(out, result)
+        parts.put_content(out, result.content, result, self._rules, "")
+        return _fill(out, result, self._rules)
+
+    def _named(self, out: Json, result: ToolResult) -> Json:
+        legacy_name, name = WIRE.hint(result, "legacy"), WIRE.hint(result, "name")
+        respells = name and self._rules.spelling.get("respell")
+        for call in self.turn.tool_calls if self.is_legacy or respells else ():
+            if call.id == result.call_id and WIRE.hint(call, "legacy"):
+                legacy_name = call.name
+            elif call.id == result.call_id and respells:
+                name = call.name  # which a pass may have changed
+        if legacy_name:
+            return {"role": "function", "name": legacy_name}
+        return out | present(name=name)
 
 
 def _fill(out: Json, owner: Message | ToolResult, rules: Rules) -> Json:

@@ -161,7 +161,7 @@ _READERS = {
 def put_content(out: Json, blocks: Any, owner: Any, rules: Rules, empty: str | None) -> None:
     """Write `content` as its `owner` spelled it. `empty` stands for no blocks."""
     if blocks:
-        text = bare_text(blocks)
+        text = bare_text(blocks, WIRE)
         if text is None or WIRE.hint(owner, "list"):
             out["content"] = [encode_part(block, rules) for block in blocks]
         else:

@@ -9,7 +9,7 @@ from blockwire.formats.rules import Names, Rules
 from blockwire.formats.wire import Wire
 from blockwire.model.blocks import Opaque
 
-WIRE = Wire("openai-chat")
+WIRE = Wire("openai-chat", tagged=("cache_control", "prompt_cache_breakpoint", "response_format"))
 
 SHARED = Rules(
     media={
@@ -79,7 +79,7 @@ KEYS = Keys(
     containers=words(
         """function function_call custom image_url video_url input_audio file audio choice
         response_format json_schema web_search_options user_location approximate
-        reasoning thinking"""
+        reasoning thinking provider_specific_fields"""
     ),
 )
 

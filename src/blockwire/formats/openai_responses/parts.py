@@ -35,6 +35,7 @@ from blockwire.model.blocks import (
 from blockwire.model.sources import FileId, Url, file_owner
 
 INPUT, OUTPUT = "input_text", "output_text"
+_OUTPUT_ONLY = frozenset({"item", "annotations", "logprobs"})
 _URL_KEYS = {"input_image": "image_url", "input_audio": "audio_url", "input_file": "file_url"}
 _PART_TYPES = {"image": "input_image", "audio": "input_audio"}
 
@@ -115,10 +116,19 @@ def _take_media(
 
 
 def encode_content(blocks: Any, owner: Any) -> str | list[Json]:
-    text = bare_text(blocks) if blocks else ""
+    blocks = [_as_input(block) if block.extras else block for block in blocks]
+    text = bare_text(blocks, WIRE) if blocks else ""
     if text is None or WIRE.hint(owner, "list"):
         return [WIRE.fill(encode_part(block, INPUT), block) for block in blocks]
     return text
+
+
+def _as_input(block: Block) -> Block:
+    """Shed the keys of an answer that is now a user's text or a tool's result."""
+    extras = WIRE.extras(block)
+    if not ("item" in extras or WIRE.hint(block, "part")):
+        return block
+    return replace(block, extras=WIRE.rest({k: extras[k] for k in extras.keys() - _OUTPUT_ONLY}))
 
 
 def encode_part(block: Block, usual_text: str) -> Json:

@@ -97,7 +97,7 @@ def _take_reasoning(body: Json, spelling: Json) -> Thinking | None:
 def encode(request: Request, rules: Rules) -> Json:
     body = present(model=request.model)
     messages = request.messages
-    if messages and WIRE.hint(messages[0], "instructions") and bare_text(messages[0].content):
+    if messages and WIRE.hint(messages[0], "instructions") and bare_text(messages[0].content, WIRE):
         body["instructions"], messages = messages[0].text, messages[1:]
     match items.encode(messages):
         case [{"role": "user", "content": str(text), **rest}] if (

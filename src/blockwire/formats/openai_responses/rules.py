@@ -8,7 +8,7 @@ from blockwire.formats.meaning import Keys, words
 from blockwire.formats.rules import Names, Rules
 from blockwire.formats.wire import Wire
 
-WIRE = Wire("openai-responses")
+WIRE = Wire("openai-responses", tagged=("prompt_cache_breakpoint", "text.format"))
 
 _AUDIO_TYPES = ("audio/wav", "audio/mpeg", "audio/mp4", "audio/webm", "audio/ogg", "audio/pcm")
 _DOCUMENT_TYPES = (
