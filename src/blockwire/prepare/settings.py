@@ -28,6 +28,9 @@ def fit_settings(draft: Draft, request: Request) -> Request:
 
 def _fit_max_tokens(draft: Draft, request: Request) -> Request:
     rules, name, wanted = draft.rules, draft.name, request.max_tokens
+    if wanted is not None and wanted < 0 and not draft.native:  # how local servers say "no limit"
+        draft.report.repair("max_tokens", "dropped", f"{name} takes no negative limit")
+        return _fit_max_tokens(draft, replace(request, max_tokens=None))
     if wanted is None:
         if rules.default_max_tokens is None:
             return request

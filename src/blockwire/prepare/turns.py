@@ -39,7 +39,7 @@ def assemble_turns(draft: Draft, has_server_state: bool) -> list[Message]:
     if not has_server_state:
         _fit_first(draft, messages, first)
     if last_role == "assistant" and rules.prefill != "yes":
-        _fit_last(draft, messages, draft.turn_path(turns[-1]))
+        _fit_last(draft, messages, draft.turn_path(kept[-1]))
     return messages
 
 
@@ -58,7 +58,9 @@ def _fit_empty(draft: Draft, turn: Turn, message: Message) -> Message | None:
 def _takes_late_system(draft: Draft, turns: list[Turn], index: int, before: str | None) -> bool:
     rule = draft.rules.late_system
     if rule == "before_assistant":
-        return before == "user" and all(t.role == "assistant" for t in turns[index + 1 : index + 2])
+        following = (message_of(turn) for turn in turns[index + 1 : index + 2])
+        # An empty turn is dropped, and so cannot be the answer that must follow.
+        return before == "user" and all(m.role == "assistant" and m.content for m in following)
     hints = turns[index].message.hints
     return rule == "anywhere" or bool(draft.native and hints.get(draft.format, "inline_system"))
 

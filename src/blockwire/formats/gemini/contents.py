@@ -18,10 +18,14 @@ _ROLES: dict[str | None, Role] = {
 }
 
 
+def _role_of(word: str | None) -> Role | None:
+    return _ROLES.get(word and word.lower())  # Vertex takes "USER" and "MODEL"
+
+
 def decode_content(content: Json, parts: PartDecoder, role: Role | None = None) -> Message:
     """Decode one turn. Its role is read from it unless given."""
     word = take(content, "role", str)
-    role = role or _ROLES.get(word)
+    role = role or _role_of(word)
     if role is None:
         return Message("user", (Opaque.of({"role": word, **content}, parts.issuer, "item"),))
     spelling: Json = {} if word == _WORDS[role] else {"role": word}
@@ -42,7 +46,7 @@ def _decode_part(part: Json, parts: PartDecoder) -> Block:
 
 def encode_content(message: Message, blocks: Sequence[Block], parts: PartEncoder) -> Json:
     word = WIRE.hint(message, "role", _WORDS[message.role])
-    if word is not _WORDS[message.role] and message.role not in ("system", _ROLES.get(word)):
+    if word is not _WORDS[message.role] and message.role not in ("system", _role_of(word)):
         word = word and _WORDS[message.role]  # the role was edited
     out: Json = {} if word is None else {"role": word}
     if blocks:

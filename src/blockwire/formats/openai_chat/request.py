@@ -22,6 +22,7 @@ from blockwire.model.tools import OutputSchema
 
 _ROUTE = Route("/v1", "/chat/completions")
 _CHOICE = Setting(WIRE, "tool_choice", tools.read_choice, tools.write_choice)
+_LEGACY_CHOICE = Setting(WIRE, "function_call", tools.read_choice, tools.write_legacy_choice)
 _MAX_TOKENS = "max_completion_tokens"
 
 
@@ -39,11 +40,15 @@ def decode(body: Json, issuer: Issuer, path: str) -> Request:
         body["stop"] = [body["stop"]]
     if stream := take_flag(body, "stream"):
         spelling["stream_options"] = present(stream_options=take(body, "stream_options", dict))
+    is_legacy = body.get("functions") and not body.get("tools")
+    choice = _CHOICE.take(body, spelling)
+    if choice is None and is_legacy and (choice := _LEGACY_CHOICE.take(body, spelling)):
+        spelling["legacy_choice"] = True
     return Request(
         tuple(messages.decode(need(body, "messages", list), issuer)),
         model=take(body, "model", str),
         tools=tuple(tools.take_tools(body, issuer)),
-        tool_choice=_CHOICE.take(body, spelling),
+        tool_choice=choice,
         parallel_calls=take(body, "parallel_tool_calls", bool),
         output_schema=_take_output(body, spelling),
         reasoning=thinking.take_thinking(body, spelling),
@@ -74,7 +79,9 @@ def _take_output(body: Json, spelling: Json) -> OutputSchema | None:
 def encode(request: Request, rules: Rules) -> Json:
     body = present(model=request.model, messages=messages.encode(request.messages, rules))
     tools.put_tools(body, request, rules)
-    if request.tool_choice is not None and rules.spelling.get("respell"):
+    if "functions" in body and "tools" not in body and WIRE.hint(request, "legacy_choice"):
+        _LEGACY_CHOICE.put(body, request.tool_choice, request)
+    elif request.tool_choice is not None and rules.spelling.get("respell"):
         body["tool_choice"] = tools.write_choice(request.tool_choice)
     else:
         _CHOICE.put(body, request.tool_choice, request)

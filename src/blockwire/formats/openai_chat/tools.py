@@ -118,6 +118,10 @@ def read_choice(choice: Any) -> ToolMode | ToolChoice | None:
     return None
 
 
+def write_legacy_choice(choice: ToolMode | ToolChoice) -> Any:
+    return choice if isinstance(choice, str) else {"name": choice.names[0]}
+
+
 def write_choice(choice: ToolMode | ToolChoice) -> Any:
     if isinstance(choice, str):
         return choice
