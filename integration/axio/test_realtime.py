@@ -10,15 +10,10 @@ from axio.transport import RealtimeSession, RealtimeTransport
 
 import blockwire as bw
 from blockwire.bridges.axio import BlockwireTransport
-from blockwire.bridges.axio.realtime import Realtime
 from blockwire.testing import faults
 from tests.realtime.sessions import FakeProvider, both, in_loop, speech, tone
 
 ANSWER = speech(tone(1, 24_000), words="It is foggy.")
-
-
-class Transport(BlockwireTransport, Realtime):
-    pass
 
 
 async def weather(city: str) -> str:
@@ -27,7 +22,7 @@ async def weather(city: str) -> str:
 
 
 def agent_for(model, fake):
-    transport = Transport(model, base_url=fake.url, api_key="key")
+    transport = BlockwireTransport(model, base_url=fake.url, api_key="key")
     assert isinstance(transport, RealtimeTransport)
     return RealtimeAgent("Be brief.", transport, [Tool(name="weather", handler=weather)])
 

@@ -1,8 +1,10 @@
 import asyncio
 import logging
+import ssl
 
 import openai
 import pytest
+import trustme
 
 import blockwire as bw
 from blockwire.testing import faults
@@ -200,6 +202,24 @@ async def test_a_key_goes_in_a_header_and_nowhere_else(model, options, path, hea
 def test_what_cannot_work_is_refused_before_connecting(model, options, complaint):
     with pytest.raises(bw.UsageError, match=complaint):
         bw.AsyncClient(model, api_key=KEY).realtime(**options)
+
+
+@in_loop
+async def test_a_certificate_must_be_from_a_trusted_authority(tmp_path, monkeypatch):
+    async def accept(socket):
+        await socket.send('{"type": "session.updated"}')
+        await socket.wait_closed()
+
+    authority, context = trustme.CA(), ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
+    authority.issue_cert("127.0.0.1").configure_cert(context)
+    authority.cert_pem.write_to_path(tmp_path / "ca.pem")
+    async with serving(accept, ssl=context) as url:
+        client = bw.AsyncClient(OPENAI, base_url=url.replace("http", "https"), max_retries=0)
+        with pytest.raises(bw.ConnectionFailed, match="Cert"):
+            await client.realtime()
+        monkeypatch.setenv("SSL_CERT_FILE", str(tmp_path / "ca.pem"))
+        async with client.realtime() as session:
+            assert session.failure is None
 
 
 @in_loop

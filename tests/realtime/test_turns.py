@@ -129,6 +129,23 @@ async def test_a_history_that_ends_with_the_user_is_answered_when_asked(model):
     assert session.messages == [*history, bw.assistant("Four")]
 
 
+@both
+@in_loop
+async def test_one_session_carries_on_from_another(model, tmp_path):
+    async with talking(GEMINI, "A window.", keep_audio=True) as (first, _):
+        await first.send("What is this?", PICTURE)
+        await first.reply()
+    store = bw.MediaStore(tmp_path)
+    history = bw.offload(first.messages, store)
+    assert isinstance(history[0].content[1].source, bw.Stored)
+    async with talking(model, "Yes.", client={"store": store}, history=history) as (second, fake):
+        await second.send("Sure?")
+        await second.reply()
+    asked, answered, _ = fake.requests[0].messages
+    assert (asked.content[1].data, answered) == (PICTURE.data, bw.assistant("A window."))
+    assert "words only" in second.changes[0].reason
+
+
 @in_loop
 async def test_a_second_question_waits_for_the_first_answer():
     async with talking(OPENAI, "One.", "Two.") as (session, _):
@@ -145,6 +162,8 @@ async def test_content_that_cannot_be_sent_is_refused_and_the_session_goes_on(mo
             await session.send(bw.Image.from_bytes(b"not an image", "image/png"))
         with pytest.raises(bw.UsageError, match="16-bit"):
             await session.send_audio("text")
+        with pytest.raises(bw.UsageError, match="cannot be decoded"):
+            await session.send(bw.Audio.from_bytes(b"not sound", "audio/mpeg"))
         await session.send("Half \ud83d")
         await session.reply()
     assert fake.requests[0].messages == (bw.user("Half \ufffd"),)

@@ -1,6 +1,7 @@
 """Gemini Live, on the Developer API and on Vertex."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 
 import pybase64
 from msgspec.structs import replace
@@ -12,6 +13,7 @@ from blockwire.formats.gemini.parts import PartDecoder, PartEncoder
 from blockwire.formats.gemini.rules import WIRE
 from blockwire.formats.gemini.tools import encode_tools
 from blockwire.formats.realtime.gemini_schemas import Lowering
+from blockwire.formats.realtime.pcm import RATES
 from blockwire.formats.realtime.protocol import OUTPUT_RATE, Protocol, Settings
 from blockwire.formats.realtime.record import Record
 from blockwire.formats.rules import Rules
@@ -19,6 +21,7 @@ from blockwire.formats.streaming import ErrorEvent
 from blockwire.formats.wire import (
     fill,
     inside,
+    need,
     present,
     split_system,
     take,
@@ -29,6 +32,7 @@ from blockwire.model import mime
 from blockwire.model.base import Json
 from blockwire.model.binary import decode_base64
 from blockwire.model.blocks import Reasoning, Text, ToolCall, ToolResult, text_of
+from blockwire.model.errors import DecodeError
 from blockwire.model.events import with_payload
 from blockwire.model.messages import Message
 from blockwire.model.realtime import CallsCancelled, Notice, SpeechEnd, SpeechStart
@@ -42,6 +46,7 @@ _STOPS: dict[str | None, Stop] = {
     **dict.fromkeys([None, "TURN_COMPLETE_REASON_UNSPECIFIED", "NEED_MORE_INPUT"], "end"),
     **dict.fromkeys(["MALFORMED_FUNCTION_CALL", "MAX_REGENERATION_REACHED"], "error"),
 }
+_SOUND = {"modelTurn"}
 _BOOKKEEPING = {"sessionResumptionUpdate", "voiceActivityDetectionSignal"}
 
 
@@ -189,6 +194,8 @@ class GeminiLive(Protocol):
                 record.end_hearing(None)
         with inside(content, "modelTurn") as turn:
             take_each(turn, "parts", self._part)
+        if not content.keys() - _SOUND:
+            return  # as most frames do
         if text := take(take(content, "outputTranscription", dict) or {}, "text", str):
             record.begin(model=self.settings.model)
             record.write(None, _NO_TEXT, text)
@@ -208,13 +215,10 @@ class GeminiLive(Protocol):
     def _part(self, part: Json) -> None:
         record = self.record
         turn = record.reply or record.begin(model=self.settings.model)
-        match part:
-            case {"inlineData": {"mimeType": str(kind), "data": str(data)}} if (
-                mime.canonical(kind) == "audio/pcm"
-            ):
-                rate = mime.pcm_layout(kind)[0] or OUTPUT_RATE
-                record.speak(None, decode_base64(data)[0], rate)
-                return
+        medium = part.get("inlineData")
+        if type(medium) is dict and (rate := _rate_of(str(medium.get("mimeType")))):
+            record.speak(None, decode_base64(need(medium, "data", str))[0], rate)
+            return
         block = self._decode(part)
         if isinstance(block, Text | Reasoning):
             record.write(None, with_payload(block, []), block.text)
@@ -244,6 +248,17 @@ class GeminiLive(Protocol):
         record.end(stop, _total(self._carried, self._usage), raw_stop=reason)
         self._usage = self._carried = NO_USAGE
         self._grounding, self._is_asked = None, False
+
+
+@lru_cache(maxsize=16)
+def _rate_of(media_type: str) -> int | None:
+    """Return the sample rate of raw audio, and None for any other medium."""
+    if mime.canonical(media_type) != "audio/pcm":
+        return None
+    rate = mime.pcm_layout(media_type)[0] or OUTPUT_RATE
+    if rate not in RATES:
+        raise DecodeError(f"{rate} is no sample rate", "$.inlineData.mimeType")
+    return rate
 
 
 def _usage(reported: Json) -> Usage:

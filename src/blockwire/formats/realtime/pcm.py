@@ -6,11 +6,11 @@ from typing import Any
 from blockwire.model.errors import MissingExtra, UsageError
 
 WIDTH = 2
-_RATES = range(4_000, 384_001)
+RATES = range(4_000, 384_001)
 
 
 def checked_rate(rate: Any, name: str) -> int:
-    if type(rate) is not int or rate not in _RATES:
+    if type(rate) is not int or rate not in RATES:
         raise UsageError(f"Expected {name} to be a sample rate in hertz, such as 16000.")
     return rate
 
@@ -18,7 +18,7 @@ def checked_rate(rate: Any, name: str) -> int:
 def libraries() -> tuple[ModuleType, ModuleType]:
     try:
         import numpy
-        import soxr
+        import soxr  # type: ignore[import-untyped]
     except ImportError:
         raise MissingExtra("realtime", "resample audio") from None
     return numpy, soxr

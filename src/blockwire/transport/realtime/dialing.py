@@ -5,9 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from blockwire.codec.errors import decode_error
 from blockwire.model import errors
-from blockwire.transport.auth import redacted
 from blockwire.transport.backends.network import origin_of, proxy_for, tls_for
 from blockwire.transport.http import Call
 
@@ -17,12 +15,11 @@ try:
 except ImportError:
     raise errors.MissingExtra("realtime", "hold a realtime session") from None
 
-__all__ = ["ConnectionClosed", "Dialer", "Handshake", "cause_of"]
+__all__ = ["ConnectionClosed", "Dialer", "Handshake"]
 
 _LARGEST_FRAME = 32 << 20
 _PING_SECONDS = 20
 _SILENT = logging.Logger("blockwire.realtime", logging.CRITICAL + 1)  # it would log keys and audio
-_STATUS_OF_CLOSE = {1007: 400, 1008: 400, 1009: 413, 1011: 500, 1013: 503}
 
 
 class _Connect(client.connect):
@@ -82,19 +79,3 @@ class Dialer:
 
     async def close(self) -> None:
         pass
-
-
-def cause_of(closed: ConnectionClosed, call: Call) -> errors.ProviderError:
-    """Say why a socket closed. Gemini gives its errors as the reason for closing."""
-    theirs, ours = closed.rcvd, closed.sent
-    if ours and not closed.rcvd_then_sent and "keepalive" in ours.reason:
-        return errors.Timeout(f"{call.host} stopped answering. `idle_timeout` sets the limit.")
-    if theirs is None:
-        return errors.ConnectionFailed(f"The connection to {call.host} broke.")
-    reason = redacted(theirs.reason.encode(), call).decode()
-    if reason and theirs.code in _STATUS_OF_CLOSE:
-        status = 429 if "quota" in reason.lower() else _STATUS_OF_CLOSE[theirs.code]
-        cause = type(decode_error({"message": reason}, "gemini", status=status))
-        return cause(reason, code=str(theirs.code))
-    message = f"{call.host} closed the session. {reason}".strip()
-    return errors.ConnectionFailed(message, code=str(theirs.code))

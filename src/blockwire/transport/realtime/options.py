@@ -7,8 +7,8 @@ from urllib.parse import quote
 from blockwire.codec.addressing import VERTEX_SCOPE, root_of
 from blockwire.formats.realtime.gemini import GeminiLive
 from blockwire.formats.realtime.openai import OpenAIRealtime
-from blockwire.formats.realtime.protocol import Protocol
-from blockwire.model.base import Json
+from blockwire.formats.realtime.protocol import Protocol, Settings
+from blockwire.model.base import Issuer, Json
 from blockwire.model.blocks import Content
 from blockwire.model.errors import UsageError
 from blockwire.model.messages import Message
@@ -52,6 +52,17 @@ def check(options: RealtimeOptions) -> None:
         raise UsageError("Expected `max_queued` to be a number of bytes.")
     if given.get("unplayed") is not None and not callable(given["unplayed"]):
         raise UsageError("Expected `unplayed` to be a function that returns seconds.")
+
+
+def settings_of(options: RealtimeOptions, issuer: Issuer, model: str) -> Settings:
+    return Settings(
+        issuer=issuer,
+        model=model,
+        voice=options.get("voice"),
+        speaks=options.get("output") != "text",
+        detects_turns=options.get("detect_turns", True),
+        transcribe=options.get("transcribe", True),
+    )
 
 
 def protocol_for(destination: Destination, model: str) -> type[Protocol]:

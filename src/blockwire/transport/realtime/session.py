@@ -3,38 +3,43 @@
 import asyncio
 from collections.abc import Generator
 from contextlib import suppress
-from typing import Any, Self, Unpack
+from typing import TYPE_CHECKING, Any, Self, Unpack
 
-from blockwire.codec.errors import decode_error
 from blockwire.formats.realtime import pcm
-from blockwire.formats.realtime.protocol import OUTPUT_RATE, FailedReply, Protocol, Settings
+from blockwire.formats.realtime.protocol import OUTPUT_RATE, FailedReply, Protocol
 from blockwire.formats.realtime.record import Record
 from blockwire.formats.streaming import ErrorEvent
-from blockwire.formats.wire import as_object
-from blockwire.model import jsontext
 from blockwire.model.blocks import Audio, Block, Content, Media, ToolCall, ToolResult, as_blocks
 from blockwire.model.changes import Change
-from blockwire.model.errors import DecodeError, Error, StreamError, Timeout, UsageError
+from blockwire.model.errors import DecodeError, Error, StreamError, UsageError
 from blockwire.model.events import BlockEnd, ReplyEnd
 from blockwire.model.messages import Message, system
 from blockwire.model.realtime import Interruption, RealtimeEvent
 from blockwire.model.replies import Reply
-from blockwire.model.requests import Request
+from blockwire.model.requests import Request, as_request
 from blockwire.transport.async_driver import run
-from blockwire.transport.auth import redacted
-from blockwire.transport.base import BaseClient
 from blockwire.transport.flow import Flow
-from blockwire.transport.realtime.content import Fitter, is_raw, samples_of
-from blockwire.transport.realtime.dialing import ConnectionClosed, Dialer, Handshake, cause_of
+from blockwire.transport.realtime.content import Fitter, as_bytes, is_raw, samples_of
+from blockwire.transport.realtime.dialing import ConnectionClosed, Dialer
 from blockwire.transport.realtime.inbox import Inbox
-from blockwire.transport.realtime.options import RealtimeOptions, check, locate, protocol_for
+from blockwire.transport.realtime.line import Line
+from blockwire.transport.realtime.options import (
+    RealtimeOptions,
+    check,
+    locate,
+    protocol_for,
+    settings_of,
+)
+
+if TYPE_CHECKING:
+    from blockwire.transport.async_client import AsyncClient
 
 _MAX_QUEUED = 16 << 20
 _SLICE = 1 << 16
 _NOT_OPEN = "The session is not open. Use it inside `async with`."
 
 
-def connect(client: BaseClient, **options: Unpack[RealtimeOptions]) -> "RealtimeSession":
+def connect(client: "AsyncClient", **options: Unpack[RealtimeOptions]) -> "RealtimeSession":
     """Return a session, which `async with` opens."""
     return RealtimeSession(client, options)
 
@@ -47,7 +52,7 @@ class RealtimeSession:
     `failure` is the error that ended it, if one did.
     """
 
-    def __init__(self, client: BaseClient, options: RealtimeOptions) -> None:
+    def __init__(self, client: "AsyncClient", options: RealtimeOptions) -> None:
         check(options)
         destination = client._destination
         model = options.get("model") or destination.model
@@ -55,7 +60,7 @@ class RealtimeSession:
             raise UsageError('Name the model: pass `model`, or a "provider/model" target.')
         self._client, self._options, self._model = client, options, model
         self._kind = protocol_for(destination, model)
-        self._fitter = Fitter(self._kind, destination, model, client.policy)
+        self._fitter = Fitter(client, self._kind, model)
         self.input_rate = pcm.checked_rate(options.get("input_rate", OUTPUT_RATE), "`input_rate`")
         self.output_rate = pcm.checked_rate(
             options.get("output_rate", OUTPUT_RATE), "`output_rate`"
@@ -66,7 +71,7 @@ class RealtimeSession:
         self._resampler = pcm.Resampler(self._kind.input_rate)
         self._calls: dict[str, ToolCall] = {}
         self._protocol: Protocol
-        self._line: Handshake
+        self._line: Line
         self._reader: asyncio.Task[None] | None = None
         self.failure: StreamError | None = None
         self._is_open = False
@@ -79,7 +84,7 @@ class RealtimeSession:
     async def send_audio(self, samples: bytes) -> None:
         """Send more of what the microphone hears, in pieces of any length."""
         if type(samples) is not bytes:
-            samples = _as_bytes(samples)
+            samples = as_bytes(samples)
         await self._send_samples(samples, self.input_rate)
 
     async def send(self, *content: Content, respond: bool | None = None) -> None:
@@ -151,14 +156,16 @@ class RealtimeSession:
         options = self._options
         opening = [system(prompt)] if (prompt := options.get("system")) else []
         request = Request(
-            [*opening, *options.get("history", ())],
+            [*opening, *as_request(options.get("history") or ()).messages],
             tools=tuple(options.get("tools") or ()),
             options=options.get("options"),
         )
-        fitted, tool_names, changes = await asyncio.to_thread(self._fit_opening, request)
+        fitted, tool_names, changes = await self._fitter.fit(request)
+        if (self.input_rate, self.output_rate) != (self._kind.input_rate, OUTPUT_RATE):
+            await asyncio.to_thread(pcm.libraries)  # which would hold up the first frame
         self._line = await run(self._dial(fitted, tool_names, changes), Dialer())
         try:
-            await self._await_readiness()
+            await self._line.await_readiness()
             self._is_open = True
             self._record.turns[:0] = request.messages
             start = next((i for i, m in enumerate(fitted.messages) if m.role != "system"), None)
@@ -190,48 +197,18 @@ class RealtimeSession:
     def __repr__(self) -> str:
         return f"RealtimeSession({self._fitter.destination.name!r})"
 
-    def _fit_opening(self, request: Request) -> tuple[Request, dict[str, str], list[Change]]:
-        if (self.input_rate, self.output_rate) != (self._kind.input_rate, OUTPUT_RATE):
-            pcm.libraries()  # which would hold up the first frame
-        return self._fitter.fit(request)
-
     def _dial(
         self, request: Request, tool_names: dict[str, str], changes: list[Change]
-    ) -> Flow[Handshake]:
-        operation, options = (yield from self._client._operation()), self._options
+    ) -> Flow[Line]:
+        operation, issuer = (yield from self._client._operation()), self._fitter.destination.issuer
         url, model = locate(self._kind, self._client._provider, operation.endpoint, self._model)
-        settings = Settings(
-            issuer=self._fitter.destination.issuer,
-            model=model,
-            voice=options.get("voice"),
-            speaks=options.get("output") != "text",
-            detects_turns=options.get("detect_turns", True),
-            transcribe=options.get("transcribe", True),
-        )
-        self._protocol = self._kind(settings, self._record)
+        self._protocol = self._kind(settings_of(self._options, issuer, model), self._record)
         self._protocol.tool_names = tool_names
         self._protocol.barge_in = lambda: self._interrupt(None, by_provider=True)
         self._protocol.set_up(request)
         self._account(changes)
         call = operation.call("GET", url, {}, stream=True, repeatable=True)
-        line: Handshake = (yield from operation.exchange(call)).live
-        return line
-
-    async def _await_readiness(self) -> None:
-        call, socket = self._line.call, self._line.socket
-        try:
-            async with asyncio.timeout(call.connect_timeout):
-                with suppress(ConnectionClosed):  # what it said before closing says why
-                    await self._write()
-                while not self._protocol.is_ready:
-                    self._protocol.read(as_object(jsontext.parse(await socket.recv(decode=False))))
-        except ErrorEvent as event:
-            raise self._error_in(event) from None
-        except ConnectionClosed as closed:
-            raise cause_of(closed, call) from None
-        except TimeoutError:
-            reason = f"{call.host} did not accept the session. `connect_timeout` sets the limit."
-            raise Timeout(reason) from None
+        return Line((yield from operation.exchange(call)).live, self._protocol)
 
     async def _send_samples(self, samples: bytes, rate: int) -> None:
         self._need_open()
@@ -249,7 +226,7 @@ class RealtimeSession:
         if blocks:
             calls = [Message("assistant", tuple(self._calls[id] for id in ids))] if ids else []
             request = Request([*calls, message])
-            fitted, _, changes = await asyncio.to_thread(self._fitter.fit, request, True)
+            fitted, _, changes = await self._fitter.fit(request, keeps_ids=True)
             messages = [each for each in fitted.messages if each.role == "user"]
         self._protocol.inspect(messages)
         self._account(changes)
@@ -278,17 +255,12 @@ class RealtimeSession:
         if not self._is_open:
             raise self.failure or UsageError(_NOT_OPEN)
 
-    async def _write(self) -> None:
-        outgoing = self._protocol.outgoing
-        while outgoing:
-            await self._line.socket.send(outgoing.popleft(), text=True)
-
     async def _flush(self) -> None:
         try:
-            await self._write()
+            await self._line.write()
         except ConnectionClosed as closed:
             self._need_open()
-            raise self._broken(cause_of(closed, self._line.call)) from None
+            raise self._broken(self._line.cause_of(closed)) from None
 
     async def _read(self) -> None:
         socket, inbox, protocol = self._line.socket, self._inbox, self._protocol
@@ -300,13 +272,13 @@ class RealtimeSession:
                 self._take_in(frame)
                 if protocol.outgoing:
                     with suppress(ConnectionClosed):  # what has arrived is still to be read
-                        await self._write()
+                        await self._line.write()
                 while inbox.is_full and self._is_open:
                     inbox.has_room.clear()
                     await inbox.has_room.wait()
         except ConnectionClosed as closed:
             if self._is_open:
-                self.failure = self._broken(cause_of(closed, self._line.call))
+                self.failure = self._broken(self._line.cause_of(closed))
         except Exception as error:  # such as from the caller's `unplayed`
             inbox.put(error)
         finally:
@@ -315,9 +287,9 @@ class RealtimeSession:
 
     def _take_in(self, frame: bytes) -> None:
         try:
-            self._protocol.read(as_object(jsontext.parse(frame)))
+            self._line.read(frame)
         except (ErrorEvent, DecodeError) as fault:
-            error = self._error_in(fault) if isinstance(fault, ErrorEvent) else fault
+            error = self._line.error_in(fault) if isinstance(fault, ErrorEvent) else fault
             self._deliver()
             partial = fault.partial if isinstance(fault, FailedReply) else None
             self._inbox.put(self._broken(error, partial))
@@ -332,16 +304,5 @@ class RealtimeSession:
             self._inbox.put(event)
         events.clear()
 
-    def _error_in(self, event: ErrorEvent) -> Error:
-        body = redacted(jsontext.serialize(event.body), self._line.call)
-        return decode_error(body, self._kind.format)
-
     def _broken(self, error: Error, partial: Reply | None = None) -> StreamError:
         return StreamError(str(error), partial or self._record.partial(), error)
-
-
-def _as_bytes(samples: Any) -> bytes:
-    with suppress(TypeError):
-        if (view := memoryview(samples)).format.lstrip("<=@") in ("B", "b", "h"):
-            return view.tobytes()
-    raise UsageError("Expected 16-bit samples, as bytes or an array. Use send() for a recording.")
