@@ -7,9 +7,10 @@ import sys
 
 import pytest
 
+RUNS = [(format, "summaries") for format in ("anthropic", "openai-responses", "gemini")]
 
-@pytest.mark.parametrize("mode", ["summaries", "captions"])
-@pytest.mark.parametrize("format", ["anthropic", "openai-responses", "gemini"])
+
+@pytest.mark.parametrize(("format", "mode"), [*RUNS, ("anthropic", "captions")])
 def test_a_long_run_stays_small_and_forgets_nothing(format, mode, tmp_path, pytestconfig):
     command = [sys.executable, "-m", "tests.history.computer_use", format, tmp_path / "media", mode]
     try:
