@@ -35,8 +35,13 @@ _EXPORTS = {
         ArgumentsDelta BlockEnd BlockStart Event MediaDelta ReasoningDelta ReplyEnd ReplyStart
         TextDelta collect
     """,
+    "model.generation": "GenerationBlocked GenerationFailed Images",
     "model.messages": "Message assistant system tool_result user",
     "model.partial": "parse_partial",
+    "model.realtime": """
+        CallsCancelled Interruption Notice RealtimeEvent SpeechEnd SpeechStart TranscriptDelta
+        TranscriptEnd
+    """,
     "model.replies": "Reply Usage",
     "model.requests": "Request Thinking",
     "model.sources": "FileId Inline Stored Url",
@@ -50,6 +55,7 @@ _EXPORTS = {
     "transport.async_client": "AsyncClient",
     "transport.client": "Client",
     "transport.fetching": "Fetch",
+    "transport.generation.jobs": "AsyncVideoJob VideoJob",
     "transport.protocol": "AsyncTransport Transport",
     "transport.streams": "AsyncStream Stream",
     "validation.schemas": "schema validate",

@@ -73,6 +73,11 @@ from blockwire.model.events import (
     TextDelta as TextDelta,
     collect as collect,
 )
+from blockwire.model.generation import (
+    GenerationBlocked as GenerationBlocked,
+    GenerationFailed as GenerationFailed,
+    Images as Images,
+)
 from blockwire.model.messages import (
     Message as Message,
     assistant as assistant,
@@ -81,6 +86,16 @@ from blockwire.model.messages import (
     user as user,
 )
 from blockwire.model.partial import parse_partial as parse_partial
+from blockwire.model.realtime import (
+    CallsCancelled as CallsCancelled,
+    Interruption as Interruption,
+    Notice as Notice,
+    RealtimeEvent as RealtimeEvent,
+    SpeechEnd as SpeechEnd,
+    SpeechStart as SpeechStart,
+    TranscriptDelta as TranscriptDelta,
+    TranscriptEnd as TranscriptEnd,
+)
 from blockwire.model.replies import Reply as Reply, Usage as Usage
 from blockwire.model.requests import Request as Request, Thinking as Thinking
 from blockwire.model.sources import FileId as FileId, Inline as Inline, Stored as Stored, Url as Url
@@ -106,6 +121,7 @@ from blockwire.registry.providers import register_provider as register_provider
 from blockwire.transport.async_client import AsyncClient as AsyncClient
 from blockwire.transport.client import Client as Client
 from blockwire.transport.fetching import Fetch as Fetch
+from blockwire.transport.generation.jobs import AsyncVideoJob as AsyncVideoJob, VideoJob as VideoJob
 from blockwire.transport.protocol import AsyncTransport as AsyncTransport, Transport as Transport
 from blockwire.transport.streams import AsyncStream as AsyncStream, Stream as Stream
 from blockwire.validation.schemas import schema as schema, validate as validate
