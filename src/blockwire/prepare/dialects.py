@@ -1,17 +1,15 @@
 """Rewriting JSON Schema into the part of it that a provider enforces. Inputs are never changed."""
 
 from collections import Counter
-from collections.abc import Iterator
-from graphlib import CycleError, TopologicalSorter
 from typing import Any
 
 from blockwire.formats.meaning import objects
 from blockwire.formats.rules import SchemaDialect
 from blockwire.model import jsontext
 from blockwire.model.base import Json
+from blockwire.prepare.references import DEFINITIONS, is_recursive, with_definitions
 
-_DEFINITIONS = ("$defs", "definitions")
-_SCHEMA_MAPS = ("properties", *_DEFINITIONS)
+_SCHEMA_MAPS = ("properties", *DEFINITIONS)
 _COMBINATORS = ("anyOf", "oneOf", "allOf")
 _SCHEMA_HOLDERS = ("items", "prefixItems", "additionalProperties", *_COMBINATORS)
 _TYPING = frozenset({"type", "$ref", "enum", "const", *_COMBINATORS})
@@ -76,37 +74,29 @@ def _required(schema: Json) -> list[str]:
     return list(map(str, required)) if isinstance(required, list) else []
 
 
-def _references(value: Any) -> Iterator[str]:
-    if isinstance(value, dict):
-        if isinstance(value.get("$ref"), str):
-            yield value["$ref"]
-        value = list(value.values())
-    for item in value if isinstance(value, list) else ():
-        yield from _references(item)
+def _is_composed(schema: Json) -> bool:
+    """Whether keys come from several schemas, each of which would, if closed, forbid the rest."""
+    if schema.keys().isdisjoint(_COMBINATORS):
+        return False
 
+    def has_keys(branch: Json) -> bool:
+        return "properties" in branch or "$ref" in branch
 
-def _is_recursive(schema: Json) -> bool:
-    graph = {"#": set(_references({k: v for k, v in schema.items() if k not in _DEFINITIONS}))}
-    for holder in _DEFINITIONS:
-        for name, definition in _properties({"properties": schema.get(holder)}).items():
-            graph[f"#/{holder}/{name}"] = set(_references(definition))
-    try:
-        TopologicalSorter(graph).prepare()
-    except CycleError:
-        return True
-    return False
+    parts = sum(map(has_keys, [schema, *objects(schema.get("allOf"))]))
+    choices = objects(schema.get("anyOf")) + objects(schema.get("oneOf"))
+    return parts + any(map(has_keys, choices)) > 1
 
 
 class Translation:
     """A `schema` in a dialect, with the rules that were `restated` and those `loosened`."""
 
     def __init__(self, dialect: SchemaDialect, schema: Json, spent: Counter[str]) -> None:
-        if not dialect.recursion and _is_recursive(schema):
-            raise Unenforceable("cannot enforce a recursive schema")
         self._dialect = dialect
         self.restated: dict[str, None] = {}
         self.loosened: list[str] = []
         self._cost = Counter(tools=1)
+        if '"$ref"' in jsontext.to_text(schema):
+            schema = self._fit_references(schema)
         self.schema: Json = self._visit(schema, "#")
         for what, limit in (
             ("tools", dialect.max_tools),
@@ -117,12 +107,22 @@ class Translation:
                 raise Unenforceable(f"cannot enforce over {limit} {what} in one request")
         spent.update(self._cost)
 
+    def _fit_references(self, given: Json) -> Json:
+        schema = with_definitions(given)
+        if schema is not given:
+            self.restated["`$ref` points to a definition"] = None
+        if not self._dialect.recursion and is_recursive(schema):
+            raise Unenforceable("cannot enforce a recursive schema")
+        return schema
+
     def _visit(self, given: Any, pointer: str) -> Any:
         if isinstance(given, list):
             return [self._visit(each, f"{pointer}/{index}") for index, each in enumerate(given)]
         if not isinstance(given, dict):
             return given
         schema = self._restate(dict(given), pointer)
+        if self._dialect.closed_objects and _is_composed(schema):
+            raise Unenforceable(f"cannot enforce the object that is made of parts at {pointer}")
         loose = {key: schema.pop(key) for key in list(schema) if self._is_loose(key, schema[key])}
         for key, value in schema.items():
             if key in _SCHEMA_MAPS and isinstance(value, dict):
