@@ -77,3 +77,18 @@ def test_a_call_in_the_older_shape_is_answered_in_it():
     result = bw.user(bw.tool_result(reply.tool_calls[0], "ok"))
     body, _ = sent([bw.user("Hi"), reply.message, result], "openai-chat")
     assert body["messages"][2] == {"role": "function", "name": "look", "content": "ok"}
+
+
+def test_items_shed_their_ids_only_when_their_reasoning_was_trimmed():
+    thought = {"type": "reasoning", "id": "rs_1", "summary": [], "encrypted_content": "e"}
+    call = {"type": "function_call", "id": "fc_1", "call_id": "c1", "name": "f", "arguments": "{}"}
+
+    def ids_sent(output, start=0):
+        reply = bw.decode_reply({"status": "completed", "output": output}, "openai-responses")
+        turn = bw.loads(bw.dumps(bw.assistant(reply.message.content[start:])))
+        turns = [bw.user("Hi"), turn, bw.user(bw.tool_result("c1", "ok"))]
+        return [item["id"] for item in sent(turns, "openai-responses")[0]["input"] if "id" in item]
+
+    assert ids_sent([thought, ITEM, call]) == ["rs_1", "msg_1", "fc_1"]
+    assert ids_sent([ITEM, call]) == ["msg_1", "fc_1"]
+    assert ids_sent([thought, ITEM, call], start=1) == []

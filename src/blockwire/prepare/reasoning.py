@@ -12,6 +12,8 @@ def keep_own_reasoning(draft: Draft, stored: bool) -> None:
             draft.remove(slot)
             if slot.block.issuer and slot.block.issuer.format == draft.format:
                 _unlink_followers(draft, slot)
+    if draft.rules.reasoning_needs_sequel:
+        _unlink_trimmed(draft)
     for slot in live(draft.marked):
         block = slot.block
         if block.signature is None or type(block) is Reasoning or draft.can_read(block.issuer):
@@ -48,13 +50,24 @@ def _after(draft: Draft, slot: Slot) -> list[Slot]:
 
 def _unlink_followers(draft: Draft, slot: Slot) -> None:
     """Items that name their ids are refused once the reasoning before them is gone."""
-    ids = draft.destination.format.keys.item_ids
-    for follower in _after(draft, slot) if ids else ():
+    for follower in _after(draft, slot) if draft.destination.format.keys.item_ids else ():
         if type(follower.block) is Reasoning:
             break
-        if extras := draft.extras(follower.block):
-            kept = {key: value for key, value in extras.items() if key not in ids}
-            draft.edit(follower, extras={draft.format: kept})
+        _unlink(draft, follower)
+
+
+def _unlink_trimmed(draft: Draft) -> None:
+    """The same holds where it was the caller who took the reasoning out."""
+    reasoned = {slot.home for slot in draft.reasoning}
+    for slot in draft.marked:
+        if slot.home not in reasoned and slot.block.hints.get(draft.format, "follows_reasoning"):
+            _unlink(draft, slot)
+
+
+def _unlink(draft: Draft, slot: Slot) -> None:
+    if extras := draft.extras(slot.block):
+        ids = draft.destination.format.keys.item_ids
+        draft.edit(slot, extras={draft.format: {k: v for k, v in extras.items() if k not in ids}})
 
 
 def complete_call_turns(draft: Draft) -> None:

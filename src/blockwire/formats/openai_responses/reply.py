@@ -1,10 +1,16 @@
 """A whole reply."""
 
+from collections.abc import Iterator
+from itertools import chain
+
+from msgspec.structs import replace
+
 from blockwire.formats.endings import StopWords, UsageShape, count
 from blockwire.formats.openai_responses import output
 from blockwire.formats.openai_responses.rules import WIRE
 from blockwire.formats.wire import each, inside, need, present, take, take_number
 from blockwire.model.base import Issuer, Json
+from blockwire.model.blocks import Block, Reasoning
 from blockwire.model.messages import Message
 from blockwire.model.replies import Reply, Usage
 
@@ -61,7 +67,7 @@ USAGE = UsageShape(WIRE, "usage", _read_usage, _write_usage)
 
 def decode(body: Json, issuer: Issuer) -> Reply:
     items = each(need(body, "output", list), ".output", output.decode_item, issuer)
-    message = Message("assistant", tuple(block for blocks in items for block in blocks))
+    message = Message("assistant", tuple(_linked(items)))
     spelling: Json = {}
     word = take(body, "status", str)
     with inside(body, "incomplete_details") as details:
@@ -81,6 +87,18 @@ def decode(body: Json, issuer: Issuer) -> Reply:
         extras=WIRE.rest(body),
         hints=WIRE.mark(spelling),
     )
+
+
+def _linked(items: list[list[Block]]) -> Iterator[Block]:
+    """Note which items are tied to reasoning, in case a caller later trims that away."""
+    follows = False
+    for block in chain.from_iterable(items):
+        if type(block) is Reasoning:
+            follows = True
+        elif follows and block.extras:
+            spelling = {**(block.hints.spelling or {}), "follows_reasoning": True}
+            block = replace(block, hints=WIRE.hints(spelling))
+        yield block
 
 
 def encode(reply: Reply) -> Json:
