@@ -29,21 +29,48 @@ def tests(session):
     session.run("pytest", "-n", "auto", *session.posargs)
 
 
-@nox.session
-def ollama(session):
-    """Talk to a real Ollama server, which is installed with micromamba unless it is on PATH."""
-    install(session, "ollama")
-    session.run("pytest", "integration/ollama", *session.posargs)
+# A session for each folder of integration/: its dependency groups, and what it shows.
+INTEGRATIONS = {
+    "ollama": (["ollama"], "Talk to a real Ollama server, installed with micromamba if need be."),
+    "vision": (["vision"], "Have a real vision model read a fitted photo."),
+    "load": ([], "Hold 1,000 streams at once against a faulty server, and upload 1 GB."),
+    "longrun": ([], "Run 1,000 turns of computer use within a budget."),
+    "ajv": ([], "Have Ajv agree with `validate`. Needs npm."),
+    "browser": (["browser"], "Open the HTML view. Needs chromium."),
+    "voice": ([], "Send speech through a realtime session. Needs espeak-ng."),
+}
+
+
+def add_integration(name, groups, purpose):
+    def run(session):
+        install(session, *groups)
+        session.run("pytest", f"integration/{name}", *session.posargs)
+
+    run.__doc__ = purpose
+    nox.session(run, name=name)
+
+
+for name, (groups, purpose) in INTEGRATIONS.items():
+    add_integration(name, groups, purpose)
 
 
 @nox.session
-def vision(session):
-    """Have a real vision model read a photo, served by transformers."""
-    install(session, "vision")
-    session.run("pytest", "integration/vision", *session.posargs)
+def store(session):
+    """Share one media store between processes, on a real S3 server."""
+    # Not the test extra: s3fs pins its own botocore.
+    session.install("-e", ".[media]", *nox.project.dependency_groups(PROJECT, "store"))
+    session.run("pytest", "integration/store", *session.posargs)
 
 
-@nox.session
+@nox.session(python="3.12")
+def bridges(session):
+    """Run real LangChain, Deep Agents, axio and MCP code on the bridges."""
+    install(session, "bridges")
+    folders = [f"integration/{name}" for name in ("langchain", "axio", "mcp")]
+    session.run("pytest", "--benchmark-disable", *folders, *session.posargs)
+
+
+@nox.session(python="3.12")
 def bench(session):
     """Measure speed beside the peers."""
     install(session, "bench")

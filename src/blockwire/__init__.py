@@ -12,14 +12,15 @@ _EXPORTS = {
     "codec.errors": "decode_error encode_error",
     "codec.stream_decoding": "StreamDecoder decode_stream",
     "codec.stream_encoding": "StreamEncoder encode_stream",
-    "history.compaction": "compact",
+    "history.asking": "adescribe describe",
+    "history.compaction": "Compacted acompact compact",
     "history.offloading": "inline offload",
     "history.recall": "recall_tool",
-    "history.saved": "dumps loads",
+    "history.saved": "dumps load_lines loads",
     "history.tokens": "count_tokens itemize_tokens",
     "media.attach": "attach",
     "media.files": "file_tool read_file",
-    "media.store": "MediaStore",
+    "media.store": "MediaStore StoreError",
     "model.base": "Cache Issuer",
     "model.blocks": """
         Audio Block Citation Document Image Opaque Reasoning Refusal Text ToolCall ToolResult

@@ -15,14 +15,19 @@ from blockwire.codec.stream_encoding import (
     StreamEncoder as StreamEncoder,
     encode_stream as encode_stream,
 )
-from blockwire.history.compaction import compact as compact
+from blockwire.history.asking import adescribe as adescribe, describe as describe
+from blockwire.history.compaction import (
+    Compacted as Compacted,
+    acompact as acompact,
+    compact as compact,
+)
 from blockwire.history.offloading import inline as inline, offload as offload
 from blockwire.history.recall import recall_tool as recall_tool
-from blockwire.history.saved import dumps as dumps, loads as loads
+from blockwire.history.saved import dumps as dumps, load_lines as load_lines, loads as loads
 from blockwire.history.tokens import count_tokens as count_tokens, itemize_tokens as itemize_tokens
 from blockwire.media.attach import attach as attach
 from blockwire.media.files import file_tool as file_tool, read_file as read_file
-from blockwire.media.store import MediaStore as MediaStore
+from blockwire.media.store import MediaStore as MediaStore, StoreError as StoreError
 from blockwire.model.base import Cache as Cache, Issuer as Issuer
 from blockwire.model.blocks import (
     Audio as Audio,

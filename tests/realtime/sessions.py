@@ -11,19 +11,11 @@ import pytest
 from websockets.asyncio.server import serve
 
 import blockwire as bw
-from blockwire.testing import FakeProvider as HttpProvider
-from blockwire.testing.realtime.server import RealtimeServer
+from blockwire.testing import FakeProvider
 
 OPENAI, GEMINI = "openai/gpt-realtime-2.1", "google/gemini-3.8-live"
 RATES = {OPENAI: 24_000, GEMINI: 16_000}
 both = pytest.mark.parametrize("model", RATES)
-
-
-class FakeProvider(HttpProvider):
-    @property
-    def url(self):
-        self._server = self._server or RealtimeServer(self)
-        return self._server.url
 
 
 def in_loop(test):

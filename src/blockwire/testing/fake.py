@@ -30,7 +30,7 @@ from blockwire.testing.delivery import Delivery, Step
 from blockwire.testing.faults import Fault
 from blockwire.testing.generation import routes
 from blockwire.testing.generation.videos import Studio
-from blockwire.testing.loopback import Server
+from blockwire.testing.realtime.server import RealtimeServer
 from blockwire.testing.referee import media, ordering, reading
 from blockwire.testing.referee.outline import Outline
 from blockwire.testing.referee.signatures import Notary
@@ -91,7 +91,7 @@ class FakeProvider:
         self._studio = Studio()
         self._numbers = count(1)
         self._lock = threading.Lock()
-        self._server: Server | None = None
+        self._server: RealtimeServer | None = None
         self._crash: Exception | None = None
 
     @property
@@ -111,7 +111,7 @@ class FakeProvider:
     def url(self) -> str:
         """The address for `base_url=`. The first use starts a server on a loopback port."""
         with self._lock:
-            self._server = self._server or Server(self._respond_or_note_crash)
+            self._server = self._server or RealtimeServer(self)
             return self._server.url
 
     def close(self) -> None:
