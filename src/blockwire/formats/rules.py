@@ -94,6 +94,8 @@ class Rules(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     reasoning_needs_sequel: bool = False
     pads_reasoning: bool = False
     """Whether a turn with calls must hold reasoning, if only an empty one."""
+    binds_thinking: bool = False
+    """Whether thinking is refused once anything before it has changed, unless asked otherwise."""
     signs_blocks: bool = False
     """Whether blocks other than reasoning have a place for a signature."""
     call_signature: str | None = None

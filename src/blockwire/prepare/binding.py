@@ -1,7 +1,5 @@
 """Some models bind their thinking to all that came before it, which compaction edits."""
 
-import re
-
 from msgspec.structs import replace
 
 from blockwire.model.blocks import Reasoning
@@ -9,7 +7,6 @@ from blockwire.model.requests import Request
 from blockwire.prepare.draft import Draft
 
 _EDITED = "after_edit"
-_BINDS = re.compile(r"claude-(fable-5-[1-9]|(opus|sonnet|haiku)-5-[5-9]|[a-z]+-[6-9])(?!\d)")
 _BETA = "thinking-binding-controls-2026-08-01"
 
 
@@ -24,13 +21,13 @@ def release_thinking(draft: Draft, request: Request) -> Request:
 
     Leaving it out would not do, since an unfinished turn's calls need their thinking.
     """
-    if not draft.reasoning or draft.format != "anthropic":
+    if not draft.rules.binds_thinking:
         return request
     edited = (
         s for s in draft.reasoning if not s.gone and _EDITED in (s.block.hints.spelling or ())
     )
     slot = next(edited, None)
-    if slot is None or not _BINDS.search(draft.destination.model or request.model or ""):
+    if slot is None:
         return request
     options, headers = request.options or {}, request.headers or {}
     bodies = [(request.extras or {}).get(draft.format, {}), *options.values()]

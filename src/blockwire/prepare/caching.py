@@ -6,13 +6,11 @@ from blockwire.formats.rules import CachePlace
 from blockwire.model.base import Cache
 from blockwire.model.blocks import Media, Opaque, Text, ToolCall, ToolResult
 from blockwire.model.requests import Request
-from blockwire.prepare.binding import release_thinking
 from blockwire.prepare.breakpoints import place_marks
 from blockwire.prepare.draft import Draft, Slot, live
 
 
 def fit_cache_marks(draft: Draft, request: Request) -> Request:
-    request = release_thinking(draft, request)
     if request.cache:
         request = place_marks(draft, request, request.cache)
     kept: list[Slot] = []

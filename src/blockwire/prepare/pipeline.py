@@ -8,6 +8,7 @@ from blockwire.model.messages import Message
 from blockwire.model.replies import Reply
 from blockwire.model.requests import Request
 from blockwire.prepare import (
+    binding,
     caching,
     declarations,
     documents,
@@ -57,6 +58,7 @@ def prepare_request(
     documents.fit_documents(draft)
     exchanges.fit_exchanges(draft)
     extras.report_content_extras(draft)
+    request = binding.release_thinking(draft, request)
     request = caching.fit_cache_marks(draft, request)
     request = tools.fit_tools(draft, request)
     request = declarations.declare_tools(draft, request)
