@@ -2,8 +2,7 @@ import os
 import re
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 
 import blockwire as bw
 from blockwire.media.probe import Facts, probe
@@ -147,3 +146,41 @@ def test_a_mangled_file_is_at_worst_a_problem(extension, place, patch, keep):
     data = (data[:place] + patch + data[place + len(patch) :])[: int(keep * len(data)) + 1]
     found = problems(bw.user(bw.Document.from_bytes(data, TYPES[extension])), "anthropic")
     assert [path for path, _ in found] in ([], ["messages[0].content[0]"])
+
+
+@pytest.mark.parametrize(
+    ("text", "encoding"),
+    [
+        ("café", "utf-32"),
+        ("GIF89a is a format", "utf-8"),
+        ('<html><head><META charset="windows-1252">café €', "cp1252"),
+        ('<?xml version="1.0" encoding="Shift_JIS"?><a>日本</a>', "shift_jis"),
+    ],
+)
+def test_text_is_read_as_it_describes_itself(text, encoding, tmp_path):
+    (tmp_path / "saved").write_bytes(text.encode(encoding))
+    assert bw.read_file("saved", tmp_path) == text
+    body = bw.encode_request(bw.attach(tmp_path / "saved"), "ollama/llama3").body
+    assert text in bw.decode_request(body, "openai-chat").messages[0].text
+
+
+def test_a_url_keeps_its_rate_and_charset():
+    assert bw.attach("https://a.example/x", "audio/pcm;rate=8000").sample_rate == 8000
+    assert bw.attach("https://a.example/x", "text/csv;charset=cp1252").media_type.endswith("1252")
+
+
+@pytest.mark.parametrize(
+    "mistake",
+    [
+        lambda: bw.attach("https://a.example/x", "png"),
+        lambda: bw.attach(b"text", 3),
+        lambda: bw.read_file(None),
+        lambda: bw.file_tool(None),
+        lambda: bw.load_models(None),
+        lambda: bw.register_provider(3),
+        lambda: bw.count_tokens("Hi", "anthropic", counter=str.split),
+    ],
+)
+def test_an_argument_of_the_wrong_kind_is_a_usage_error(mistake):
+    with pytest.raises(bw.UsageError):
+        mistake()

@@ -168,3 +168,23 @@ def test_a_cache_forgets_the_least_used_to_stay_in_bounds():
     memo.put("c", 3, 100_000)
     memo.put("d", 4, 300_000)
     assert [memo.get(key) for key in "abcd"] == [1, None, 3, None]
+
+
+@pytest.mark.parametrize(
+    ("mode", "values", "greys"),
+    [
+        ("I;16", (20_000, 40_000), (77, 155)),
+        ("I", (-1000, -200), (0, 255)),
+        ("F", (math.nan, 0.5), (0, 255)),
+    ],
+)
+def test_deep_greys_stay_apart_and_keep_their_brightness(mode, values, greys):
+    halves = Image.new(mode, (40, 20), values[0])
+    halves.paste(Image.new(mode, (20, 20), values[1]), (20, 0))
+    sent = opened(fitted(saved(halves, "TIFF"), types=["image/png"]))
+    assert (sent.getpixel((5, 5)), sent.getpixel((35, 5))) == pytest.approx(greys, abs=1)
+
+
+def test_broken_exif_data_does_not_cost_the_picture():
+    data = saved(picture(), "PNG", exif=b"Exif\0\0not what it says")
+    assert is_red(opened(fitted(data, max_side=40)), 0.2, 0.2)

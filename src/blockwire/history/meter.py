@@ -1,7 +1,9 @@
 """The tokens of one text, block or tool under a tariff."""
 
 from collections.abc import Callable
+from functools import partial
 from math import ceil
+from numbers import Real
 from typing import Any, TypeAlias
 
 from blockwire.history.tariffs import Tariff
@@ -11,7 +13,7 @@ from blockwire.model import jsontext, mime
 from blockwire.model.base import Issuer
 from blockwire.model.binary import decode_base64
 from blockwire.model.blocks import Audio, Image, Media, Opaque, Reasoning, Text, ToolCall, Video
-from blockwire.model.errors import DecodeError
+from blockwire.model.errors import DecodeError, UsageError
 from blockwire.model.sniff import sniff
 from blockwire.model.sources import Stored
 from blockwire.model.tools import AnyTool, Tool
@@ -29,10 +31,19 @@ _BYTES_A_PAGE = 50_000
 _BYTES_A_SECOND = {"audio": 16_000, "video": 250_000}
 
 
+def _count_with(counter: Counter, text: str) -> float:
+    tokens: Any = counter(text) if callable(counter) else None
+    if not isinstance(tokens, Real):
+        raise UsageError("Expected `counter` to return a number: lambda text: len(encode(text))")
+    return float(tokens)
+
+
 class Meter:
     def __init__(self, tariff: Tariff, reader: Issuer, counter: Counter | None = None) -> None:
         self.tariff, self.rates, self._reader = tariff, tariff.rates, reader
-        self.text: Callable[[str], float] = counter or self._estimate
+        self.text: Callable[[str], float] = self._estimate
+        if counter is not None:
+            self.text = partial(_count_with, counter)
 
     def _estimate(self, text: str) -> float:
         data = text.encode("utf-8", "replace")

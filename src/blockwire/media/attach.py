@@ -20,6 +20,8 @@ def attach(
     file: str | os.PathLike[str] | bytes, media_type: str | None = None, *, name: str | None = None
 ) -> MediaBlock:
     """Make a block of a file, known by its bytes first and its name second. No URL is fetched."""
+    if media_type and not (isinstance(media_type, str) and "/" in media_type):
+        raise UsageError('Expected `media_type` to be a MIME type, such as "image/png".')
     if isinstance(file, str) and binary.is_data_url(file):
         declared, file = binary.decode_data_url(file)
         media_type = media_type or declared
@@ -27,7 +29,7 @@ def attach(
         if file[:5].lower() == "file:":
             raise UsageError("No provider can read a file: URL. Pass the file's path.")
         found = mime.stated(media_type) or identify_url(file) or mime.from_name(name or "")
-        return MEDIA_CLASSES[mime.kind_of(found)](Url(file), found, name)
+        return _block(Url(file), found, media_type, name)
     if isinstance(file, str | os.PathLike):
         path = Path(file)
         name, file = name or path.name, read_bytes(path, os.fspath(file), MAX_FILE_BYTES)
@@ -38,11 +40,18 @@ def attach(
         raise UsageError(f"{subject} is empty.")
     if (found := identify(data, sniff(data), media_type, name)) is None:
         raise UsageError(f"{subject} is of no known type. Pass its `media_type`.")
-    if found == "audio/pcm" and (layout := mime.pcm_layout(media_type or ""))[0]:
-        return Audio(Inline(data), found, name, sample_rate=layout[0], channels=layout[1])
-    if mime.is_text(found) and (charset := mime.parameter(media_type or "", "charset")):
+    return _block(Inline(data), found, media_type, name)
+
+
+def _block(
+    source: Inline | Url, found: str | None, label: str | None, name: str | None
+) -> MediaBlock:
+    """Keep what only the label can tell: the rate of raw audio, and the charset of text."""
+    if found == "audio/pcm" and (layout := mime.pcm_layout(label or ""))[0]:
+        return Audio(source, found, name, sample_rate=layout[0], channels=layout[1])
+    if found and mime.is_text(found) and (charset := mime.parameter(label or "", "charset")):
         found += f";charset={charset}"
-    return MEDIA_CLASSES[mime.kind_of(found)](Inline(data), found, name)
+    return MEDIA_CLASSES[mime.kind_of(found)](source, found, name)
 
 
 def read_bytes(path: Path, shown: str, max_bytes: int) -> bytes:

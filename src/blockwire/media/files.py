@@ -26,7 +26,7 @@ def read_file(
 
     `path` is taken from `root`, and must stay inside it once links are followed.
     """
-    shown, folder = os.fspath(path), _folder(root)
+    shown, folder = _spelled(path, "path"), _folder(root)
     return _read(_inside(folder, shown), shown, encoding, max_bytes)
 
 
@@ -42,8 +42,7 @@ def file_tool(
         Args:
             path: The file's path, relative to the working folder.
         """
-        if not isinstance(path, str):
-            raise UsageError(f"Expected `path` to be a string, got {type(path).__name__}.")
+        path = _spelled(path, "path")
         file = _inside(folder, path)
         asked = Path(os.path.normpath(folder / path))
         for each in (file, asked):
@@ -55,8 +54,14 @@ def file_tool(
     return read_file
 
 
+def _spelled(path: str | os.PathLike[str], argument: str) -> str:
+    if not isinstance(path, str | os.PathLike):
+        raise UsageError(f"Expected `{argument}` to be a string, got {type(path).__name__}.")
+    return os.fspath(path)
+
+
 def _folder(root: str | os.PathLike[str]) -> Path:
-    folder = Path(os.path.realpath(root))
+    folder = Path(os.path.realpath(_spelled(root, "root")))
     if not folder.is_dir():
         raise UsageError(f"The root {quoted(os.fspath(root))} is not a folder.")
     return folder

@@ -100,7 +100,7 @@ def _ole(data: bytes) -> str:
 _SIGNATURES: dict[bytes, str | Callable[[bytes], str | None]] = {
     rb"\x89PNG\r\n\x1a\n": "image/png",
     rb"\xff\xd8\xff": "image/jpeg",
-    rb"GIF8[79]a": "image/gif",
+    rb"GIF8[79]a(?![\s -~]{7})": "image/gif",  # not a text that starts with the word
     rb"RIFF....WEBP": "image/webp",
     rb"BM....\x00{4}....[\x0c\x28\x34\x38\x40\x6c\x7c]\x00{3}": "image/bmp",
     rb"II[*+]\x00|MM\x00[*+]": "image/tiff",

@@ -112,6 +112,8 @@ def register_model(name: str, /, **fields: Any) -> ModelInfo:
 
 def load_models(path: str | PathLike[str]) -> list[ModelInfo]:
     """Register each table of a TOML file, or none if one is at fault. See `register_model`."""
+    if not isinstance(path, str | PathLike):
+        raise UsageError(f"Expected the path of a TOML file, got {type(path).__name__}")
     try:
         text = Path(path).read_text(encoding="utf-8-sig")
         return _register(msgspec.toml.decode(text, type=dict[str, Json]))

@@ -69,7 +69,7 @@ def register_provider(name: str, url: str | None = None, **fields: Any) -> Provi
     """Add a provider, or change the given fields of a known one. See `Provider` for the fields."""
     known = providers()
     formats = {format for provider in known.values() for format in provider.formats}
-    if not name or "/" in name or name in formats - known.keys():
+    if not isinstance(name, str) or not name or "/" in name or name in formats - known.keys():
         raise UsageError(f'{name!r} cannot name a provider. Use a word with no "/", not a format.')
     row = msgspec.to_builtins(known[name]) if name in known else {"needs_key": "key_env" in fields}
     for field, value in fields.items():

@@ -1,7 +1,7 @@
 """Images: upright, no larger than allowed, and in a type that the target takes."""
 
 import io
-from math import sqrt
+from math import isfinite, sqrt
 from typing import Any
 
 from blockwire.media.fit.bounds import MAX_JPEG_PIXELS, MAX_PIXELS, Bounds, scaled
@@ -83,7 +83,7 @@ def write(picture: Picture, bounds: Bounds, scale: float, *, is_photo: bool) -> 
     """Encode a picture at `scale`, or smaller if its bytes demand."""
     types = choose(tuple(_WRITERS), bounds.types)
     picture.load()  # a TIFF turns itself upright here
-    turn = _TURNS.get(picture.getexif().get(_ORIENTATION))
+    turn = _turn_of(picture)
     profile = picture.info.get("icc_profile") if picture.mode in ("RGB", "RGBA") else None
     profile = profile if profile and len(profile) < 8192 else None
     picture = _plain(picture)
@@ -102,12 +102,29 @@ def write(picture: Picture, bounds: Bounds, scale: float, *, is_photo: bool) -> 
         attempts = types[:1]
 
 
+def _turn_of(picture: Picture) -> int | None:
+    try:
+        return _TURNS.get(picture.getexif().get(_ORIENTATION))
+    except SyntaxError:  # Pillow's word for EXIF data that is not EXIF; the pixels are still good
+        return None
+
+
+def _eight_bits(picture: Picture) -> Picture:
+    """Scale deep greys, which convert() would clip. Measurements fill the range that they span."""
+    deep = picture.convert("F")
+    if not isfinite(deep.getpixel((0, 0))):  # Pillow skips NaN, but for the one that it starts at
+        deep.putpixel((0, 0), 0)
+    low, high = deep.getextrema()
+    low = min(low, 0)
+    if picture.mode != "F" and not low:  # a camera or a scanner: keep its brightness
+        high = (1 << int(high).bit_length()) - 1
+    return deep.point(lambda value: (value - low) * (255 / (high - low or 1))).convert("L")
+
+
 def _plain(picture: Picture) -> Picture:
     """Return a picture as L or RGB, on a background that keeps what was opaque visible."""
-    if picture.mode.startswith(("I", "F")):  # convert() would clip these to white
-        deep = picture.convert("F")
-        top = deep.getextrema()[1] or 1
-        return deep.point(lambda value: value * (255 / top)).convert("L")
+    if picture.mode.startswith(("I", "F")):
+        return _eight_bits(picture)
     if not picture.has_transparency_data:
         mode = "L" if picture.mode in ("1", "L") else "RGB"
         return picture if picture.mode == mode else picture.convert(mode)
