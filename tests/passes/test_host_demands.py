@@ -3,6 +3,7 @@
 import json
 
 import pytest
+from msgspec.structs import replace
 
 import blockwire as bw
 
@@ -122,3 +123,24 @@ def test_an_id_that_carries_a_ticket_goes_back_to_the_gateway_whole():
 def test_a_body_over_the_limit_is_refused_even_if_it_is_all_text():
     (problem,) = bw.check("word " * 7_000_000, "anthropic/claude-sonnet-5-6")
     assert problem.code == "body_too_large"
+
+
+def test_null_arguments_mean_none():
+    call = bw.ToolCall("call_1", "look", "null")
+    body, _ = sent([LOOP[0], bw.assistant(call), LOOP[2]], "anthropic")
+    assert call.args == body["messages"][1]["content"][0]["input"] == {}
+
+
+@pytest.mark.parametrize(
+    ("format", "turns"),
+    [("openai-responses", "input"), ("openai-chat", "messages")],
+)
+def test_stream_options_go_when_streaming_is_turned_off(format, turns):
+    body = {turns: [{"role": "user", "content": "Hi."}], "stream": True, "stream_options": {"a": 1}}
+    request = bw.decode_request(body, format)
+    assert sent(request, format)[0] == body
+    assert sent(replace(request, stream=False), format)[0].keys() == {turns}
+
+
+def test_one_tool_needs_no_list():
+    assert bw.Request("Hi.", tools=LOOK).tools == (LOOK,)

@@ -39,6 +39,7 @@ class Body:
     def __bytes__(self) -> bytes:
         if not self._payloads:
             return self._texts[0]
-        buffer = io.BytesIO()  # unlike a join, this never holds the base64 twice
+        # Filled in place: a join would hold the base64 twice, and growing would copy it.
+        buffer = io.BytesIO(bytes(len(self)))
         buffer.writelines(self.chunks())
         return buffer.getvalue()

@@ -134,9 +134,14 @@ class ToolCall(BaseBlock, frozen=True, tag="tool_call"):
             force_setattr(self, "arguments", jsontext.to_text(self.arguments))
 
     @property
+    def is_empty(self) -> bool:
+        """Whether the arguments are blank or `null`, as some hosts write a call that has none."""
+        return self.arguments.strip() in ("", "null")
+
+    @property
     def args(self) -> Json:
         """The parsed arguments. Empty text is `{}`; cut-off text raises `DecodeError`."""
-        if not self.arguments or self.arguments.isspace():
+        if self.is_empty:
             return {}
         try:
             parsed = jsontext.parse(self.arguments)

@@ -78,7 +78,8 @@ class Request(Value, frozen=True):
         if type(self.messages) is not tuple:
             force_setattr(self, "messages", _as_messages(self.messages))
         if type(self.tools) is not tuple:
-            force_setattr(self, "tools", tuple(self.tools or ()))
+            tools: Any = self.tools or ()
+            force_setattr(self, "tools", tuple(tools) if isinstance(tools, Iterable) else (tools,))
         if type(self.stop) is not tuple:
             force_setattr(self, "stop", as_strings(self.stop))
         choice: Any = self.tool_choice

@@ -26,7 +26,7 @@ def _fit_arguments(draft: Draft, slot: Slot) -> None:
     if not call.valid:
         reason = "the arguments are not a JSON object, so they are sent as text inside one"
         arguments = jsontext.to_text({INVALID_ARGUMENTS: call.arguments})
-    elif call.arguments.strip():
+    elif not call.is_empty:
         reason, arguments = REASON, jsontext.to_text(call.args)
     else:
         reason, arguments = "empty arguments are sent as {}", "{}"

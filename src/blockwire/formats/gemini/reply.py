@@ -37,7 +37,7 @@ STOPS = StopWords(
         "stop_sequence": "STOP",
         "context_window": "MAX_TOKENS",
         "refusal": "SAFETY",
-        "unknown": "OTHER",
+        "unknown": "STOP",
     },
 )
 

@@ -10,6 +10,7 @@ from blockwire.formats.rules import Rules
 from blockwire.formats.wire import (
     Setting,
     bare_text,
+    fill,
     inside,
     present,
     take,
@@ -37,6 +38,8 @@ def route(body: Json, request: Request) -> Route:
 
 def decode(body: Json, issuer: Issuer, path: str) -> Request:
     spelling: Json = {}
+    if body.get("stream") is True:  # its options are refused without it, so they go if it does
+        spelling["stream_options"] = take(body, "stream_options", dict)
     store = take(body, "store", bool)
     if store is None:
         spelling["store_implied"] = True
@@ -119,6 +122,8 @@ def encode(request: Request, rules: Rules) -> Json:
         stream=request.stream or None,
         store=None if implied else request.store,
     )
+    if request.stream:
+        fill(body, present(stream_options=WIRE.hint(request, "stream_options")))
     return WIRE.fill(body, request)
 
 
