@@ -1,10 +1,11 @@
 """Sound, in a type and a size that the target takes."""
 
 import io
+from fractions import Fraction
 from typing import Any
 
 from blockwire.media.fit.containers import bit_rate, open_reader, open_writer
-from blockwire.media.fit.conversion import Blocks, Unfit, choose, conversion
+from blockwire.media.fit.conversion import Blocks, Unfit, choose, conversion, need
 from blockwire.model.blocks import Audio
 from blockwire.model.saving import as_wav
 from blockwire.model.sources import Inline
@@ -49,16 +50,15 @@ def fit_audio(
         bits = next((each for each in _BIT_RATES if each <= (room or each)), _BIT_RATES[-1])
         is_stereo = source.channels > 1 and bits > 48_000 and not codec.startswith("pcm")
         with open_writer(file, muxer) as writer:
-            track = add_track(writer, codec, rate, bits, is_stereo)
+            track = SoundTrack(writer, codec, rate, bits, is_stereo)
             elapsed = 0.0
             for frame in reader.decode(source):
                 elapsed += frame.samples / frame.sample_rate
                 if seconds and elapsed > seconds - _PADDING:
                     break
-                frame.pts = None
                 writer.mux(track.encode(frame))
                 check_room(file, max_bytes)
-            writer.mux(track.encode())
+            writer.mux(track.finish())
     if not elapsed:
         raise Unfit("it holds no sound", "Check the file", "corrupt")
     check_room(file, max_bytes)
@@ -66,9 +66,37 @@ def fit_audio(
     return (Audio(Inline(file.getvalue()), chosen, **layout),)
 
 
-def add_track(writer: Any, codec: str, rate: int, bits: int, is_stereo: bool = False) -> Any:
-    layout = "stereo" if is_stereo else "mono"
-    return writer.add_stream(codec, rate, layout=layout, bit_rate=bits)
+class SoundTrack:
+    """An encoder whose input may change its rate or its channels, as joined recordings do."""
+
+    def __init__(
+        self, writer: Any, codec: str, rate: int, bits: int, is_stereo: bool = False
+    ) -> None:
+        layout = "stereo" if is_stereo else "mono"
+        self._stream = writer.add_stream(codec, rate, layout=layout, bit_rate=bits)
+        self._form: tuple[str, str, int] | None = None
+        self._resampler: Any = None
+
+    def encode(self, frame: Any) -> list[Any]:
+        """Return the packets that a frame completes."""
+        packets, stream = [], self._stream
+        if (form := (frame.format.name, frame.layout.name, frame.sample_rate)) != self._form:
+            packets = self._convert(None)
+            self._resampler = need("av").AudioResampler(stream.format, stream.layout, stream.rate)
+            self._form = form
+        frame.pts = None
+        return packets + self._convert(frame)
+
+    def finish(self) -> list[Any]:
+        return [*self._convert(None), *self._stream.encode()]
+
+    def _convert(self, frame: Any) -> list[Any]:
+        """None drains the resampler."""
+        packets = []
+        for converted in self._resampler.resample(frame) if self._resampler else ():
+            converted.pts, converted.time_base = None, Fraction(1, converted.sample_rate)
+            packets += self._stream.encode(converted)
+        return packets
 
 
 def check_room(file: io.BytesIO, max_bytes: int | None) -> None:

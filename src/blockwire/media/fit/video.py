@@ -2,10 +2,11 @@
 
 import io
 from collections.abc import Iterator
+from fractions import Fraction
 from math import ceil
 from typing import Any
 
-from blockwire.media.fit.audio import add_track, check_room
+from blockwire.media.fit.audio import SoundTrack, check_room
 from blockwire.media.fit.bounds import MAX_PIXELS, Bounds, scaled
 from blockwire.media.fit.containers import bit_rate, open_reader, open_writer, seconds_of
 from blockwire.media.fit.conversion import Blocks, Unfit, choose, conversion
@@ -66,8 +67,6 @@ def _copy(reader: Any, streams: list[Any], writer: Any) -> None:
 
 
 def _encode(reader: Any, streams: list[Any], writer: Any, room: int | None) -> None:
-    from fractions import Fraction
-
     is_mp4 = writer.format.name == "mp4"
     bits = max(8_000, min(1_500_000, (room or 10**9) - _SOUND_BITS * (len(streams) - 1)))
     options = {"maxrate": str(bits), "bufsize": str(bits), "crf": "26", "threads": "1"}
@@ -76,11 +75,10 @@ def _encode(reader: Any, streams: list[Any], writer: Any, room: int | None) -> N
     picture.bit_rate = bits
     sound = None
     if streams[1:]:
-        sound = add_track(writer, "aac" if is_mp4 else "libopus", 24_000, _SOUND_BITS)
+        sound = SoundTrack(writer, "aac" if is_mp4 else "libopus", 24_000, _SOUND_BITS)
     start, last, waiting = (reader.start_time or 0) / 1e6, -1, []
     for frame in reader.decode(*streams):
         if sound and hasattr(frame, "samples"):
-            frame.pts = None
             waiting += sound.encode(frame)
         elif (tick := round(max(0, (frame.time or 0) - start) * _FRAME_RATE)) > last:
             if last < 0:  # the header is written with the first packet, so sound waits for this
@@ -94,7 +92,7 @@ def _encode(reader: Any, streams: list[Any], writer: Any, room: int | None) -> N
             last, waiting = tick, []
     if last < 0:
         raise Unfit("it holds no picture", "Check the file", "corrupt")
-    writer.mux([*waiting, *picture.encode(), *(sound.encode() if sound else ())])
+    writer.mux([*waiting, *picture.encode(), *(sound.finish() if sound else ())])
 
 
 def _size(frame: Any) -> tuple[int, int]:
