@@ -131,3 +131,24 @@ def test_the_checked_address_is_the_one_reached(serve, names, monkeypatch, tmp_p
 def test_size_and_time_are_capped(serve, refused, answer, reason):
     limits = {"max_bytes": 1000, "timeout": 0.3 if reason == "too long" else 10}
     assert reason in refused(serve(answer).url, allow=LOOPBACK, **limits)
+
+
+@pytest.mark.parametrize(
+    ("path", "label", "data", "sent"),
+    [
+        ("/signed?id=1", None, PNG, b"data:image/png"),
+        ("/a.csv", None, b"tea,3", b"tea,3"),
+        ("/a", "text/csv;charset=cp1252", "café,3".encode("cp1252"), "café,3".encode()),
+    ],
+    ids=["untyped", "text", "charset"],
+)
+def test_a_document_is_fetched_to_see_what_it_is(serve, connect, path, label, data, sent):
+    site, provider = serve(Answer(data, headers={"content-type": "text/csv"})), serve(reply())
+    client = connect(provider, TARGET, fetch_urls=Fetch(allow=LOOPBACK))
+    client.send(bw.attach(site.url + path, label))
+    assert sent in provider.seen[0].body
+
+
+def test_a_web_page_is_not_sent_for_an_image(serve, refused):
+    site = serve(Answer(b"<!DOCTYPE html><html>Sign in</html>"))
+    assert "web page" in refused(f"{site.url}/a.png", allow=LOOPBACK)

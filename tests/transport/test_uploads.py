@@ -1,12 +1,15 @@
 """Uploads, asked for and unasked."""
 
 import asyncio
+import io
+import zipfile
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 import pytest
 
 import blockwire as bw
+from tests.media.samples import picture, saved
 from tests.transport.file_services import FileService, form_of
 from tests.transport.server import Answer, refusal
 
@@ -156,3 +159,62 @@ def test_concurrent_requests_share_an_upload(serve):
 
     asyncio.run(send_all(serve(service).url))
     assert service.made == 1
+
+
+@pytest.mark.parametrize("kind", [KeyError, BrokenPipeError, TimeoutError])
+def test_a_failing_callback_is_raised_and_nothing_is_sent_again(serve, connect_each, kind):
+    calls = []
+
+    def progress(sent, size):
+        calls.append(sent)
+        raise kind
+
+    with pytest.raises(kind):
+        connect_each(serve(Answer({"id": "f"})), "openai").upload(SCREENSHOT, progress=progress)
+    assert len(calls) == 1
+
+
+def test_an_upload_is_typed_as_an_attachment_is(serve, connect, tmp_path):
+    client, office = connect(serve(Answer({"id": "f"})), "openai"), io.BytesIO()
+    with zipfile.ZipFile(office, "w") as archive:
+        archive.writestr("word/document.xml", bytes(2 << 20))
+    (tmp_path / "a.py").write_text("#" + "é" * (1 << 20), encoding="utf-8")
+    (tmp_path / "a.m4a").write_bytes(b"\0\0\0\x10ftypmp42\0\0\0\0\0\0\0\0mdat" + bytes(2 << 20))
+
+    assert client.upload(office.getvalue()).name == "file.docx"
+    assert client.upload(tmp_path / "a.py").media_type == "text/plain"
+    assert client.upload(tmp_path / "a.m4a").media_type == "audio/mp4"
+    assert client.upload(sound(10)).media_type == "audio/pcm;rate=16000"
+
+
+@pytest.mark.parametrize(
+    ("file", "options"),
+    [
+        ("a\0b", {}),
+        (SCREENSHOT, {"purpose": "batch"}),
+        (SCREENSHOT, {"expires_in": timedelta(hours=1)}),
+        (SCREENSHOT, {"progress": True}),
+    ],
+)
+def test_a_bad_argument_stops_an_upload(serve, connect, file, options):
+    server = serve(Answer({"id": "f"}))
+    with pytest.raises(bw.UsageError):
+        connect(server, "openai").upload(file, **options)
+    assert not server.seen
+
+
+@pytest.mark.parametrize("fields", [{"expires_at": 1e18}, {"filename": 3}])
+def test_a_malformed_listing_is_a_decode_error(serve, connect, fields):
+    with pytest.raises(bw.DecodeError):
+        connect(serve(Answer({"data": [{"id": "f", **fields}]})), "openai").list_files()
+
+
+def test_what_needs_refusing_or_fitting_is_not_uploaded_unasked(serve, connect):
+    service = FileService("anthropic")
+    client = connect(serve(service), TARGETS["anthropic"], auto_upload=1)
+    with pytest.raises(bw.UnsupportedContent, match="cut short"):
+        client.send(bw.attach(SCREENSHOT.read_bytes()[:500]))
+    wide = bw.attach(saved(picture().resize((8001, 8)), "PNG"))
+    changes = client.send([wide, bw.attach("café".encode("utf-16"))]).changes
+    assert [change.action for change in changes] == ["converted"] * 2
+    assert not service.files

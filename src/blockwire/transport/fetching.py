@@ -29,6 +29,9 @@ class Fetch:
     allow: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
+        for name in ("max_bytes", "timeout", "max_redirects"):
+            if not (isinstance(limit := getattr(self, name), int | float) and limit >= 0):
+                raise UsageError(f"Expected a fetch's `{name}` to be a number, 0 or more.")
         allow: str | tuple[str, ...] = self.allow
         try:
             networks = [allow] if isinstance(allow, str) else allow

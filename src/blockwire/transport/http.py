@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any, Literal, Protocol
 from urllib.parse import urlsplit
@@ -52,6 +53,8 @@ class Call:
     connect_timeout: float = 10
     idle_timeout: float = 600
     deadline: float = float("inf")
+    own_failure: Exception | None = None
+    """What reading the body or `progress` raised, which a library reports as a broken line."""
 
     @property
     def remaining(self) -> float:
@@ -72,12 +75,13 @@ class Call:
         """Yield the body with its short chunks joined, since each costs a system call."""
         held: list[bytes] = []
         size = 0
-        for chunk in self.body.chunks() if self.body else ():
-            held.append(chunk)
-            size += len(chunk)
-            if size >= PIECE:
-                yield b"".join(held)
-                held, size = [], 0
+        with self._noting_failure():
+            for chunk in self.body.chunks() if self.body else ():
+                held.append(chunk)
+                size += len(chunk)
+                if size >= PIECE:
+                    yield b"".join(held)
+                    held, size = [], 0
         if size:
             yield b"".join(held)
 
@@ -85,7 +89,16 @@ class Call:
         if self.remaining <= 0:
             raise self.timed_out("send")
         if self.progress:
-            self.progress(count)
+            with self._noting_failure():
+                self.progress(count)
+
+    @contextmanager
+    def _noting_failure(self) -> Iterator[None]:
+        try:
+            yield
+        except Exception as error:
+            self.own_failure = error
+            raise
 
     def timed_out(self, stage: Stage) -> ProviderError:
         if self.remaining <= 0.005:

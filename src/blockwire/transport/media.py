@@ -92,7 +92,12 @@ class Resolver:
         results = dict(zip(distinct, (yield from together(flows)), strict=True))
         fetched, problems = {}, []
         for path, url in urls.items():
-            if isinstance(result := results[url], str):
+            result = results[url]
+            if not isinstance(result, str) and _is_page_instead(media[path], result[0]):
+                result = "the server sent a web page, perhaps to sign in"
+                with self._lock:
+                    self._fetched.pop(url, None)
+            if isinstance(result, str):
                 message = f"The URL was not fetched: {result}. Attach the bytes."
                 problems.append(Problem(path, "fetch", message))
             else:
@@ -123,7 +128,10 @@ class Resolver:
     def _upload_all(self, operation: Operation, media: Placed, rules: Rules) -> Flow[Placed]:
         if self._upload_over is None:
             return {}
-        paths = list(_too_large(media, rules, self._upload_over))
+        if paths := list(_too_large(media, rules, self._upload_over)):
+            from blockwire.transport.files.eligibility import is_usable_as_is
+
+            paths = yield from work(lambda: [p for p in paths if is_usable_as_is(media[p], rules)])
         sources = yield from together([self._upload_once(operation, media[p]) for p in paths])
         return {
             path: replace(media[path], source=source, media_type=_type_of(media[path]))
@@ -147,17 +155,30 @@ class Resolver:
 
 def _needs_fetching(block: Media, url: str, rules: Rules) -> bool:
     scheme = url.partition(":")[0].lower()
-    if scheme not in ("http", "https") or mime.is_video_site(url) or block.kind not in rules.media:
+    if scheme not in ("http", "https") or mime.is_video_site(url):
         return False
-    accepts, media_type = rules.media[block.kind], block.media_type or mime.from_url(url)
+    accepts = rules.media.get(block.kind)
+    media_type = mime.stated(block.media_type) or mime.from_url(url)
+    if block.kind == "document" and (accepts is None or media_type is None):
+        return True  # it may prove to be text or an image
+    if accepts is None:
+        return False
     is_taken = mime.matches(media_type, accepts.types) and mime.matches(
         media_type, accepts.url_types
     )
     return not (is_taken and "url" in accepts.sources and scheme in rules.url_schemes)
 
 
+def _is_page_instead(block: Media, data: bytes) -> bool:
+    claimed = mime.stated(block.media_type)
+    is_binary = block.kind != "document" or not (claimed is None or mime.is_text(claimed))
+    return is_binary and sniff(data) == "text/html"
+
+
 def _inlined(block: MediaBlock, data: bytes, declared: str | None) -> MediaBlock:
-    declared = declared if mime.stated(declared) else None
+    """The server's label counts, unless the caller's says more: a charset or a sample rate."""
+    if not mime.stated(declared) or ";" in (block.media_type or ""):
+        declared = None
     return replace(block, source=Inline(data), media_type=declared or block.media_type)
 
 

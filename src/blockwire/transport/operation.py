@@ -2,6 +2,7 @@
 
 import logging
 import random
+import re
 import time
 from typing import Any
 
@@ -23,6 +24,8 @@ _FIRST_WAIT, _LONGEST_WAIT = 0.5, 8
 _LONGEST_ASKED_WAIT = 60
 _PROMPT_BREAK = 1
 """A connection that breaks within this many seconds was stale or shed, and no work was begun."""
+_ERROR_BODY = re.compile(rb'[\s\[]*\{\s*("type"\s*:\s*)?"error"')
+_BETAS = "anthropic-beta"
 
 
 class Limits:
@@ -70,7 +73,7 @@ class Operation:
     def call(
         self, method: str, url: str, headers: dict[str, str], body: Body | None = None, **how: Any
     ) -> Call:
-        headers = self._headers | headers if self._is_home(url) else dict(headers)
+        headers = _merged(self._headers, headers) if self._is_home(url) else dict(headers)
         if body is not None:
             headers["content-length"] = str(body.size)
         call = Call(method, url, headers, body, deadline=self.deadline, **how)
@@ -99,11 +102,16 @@ class Operation:
         if self._is_home(call.url):
             yield from self._auth.sign(call)
         started = time.monotonic()
-        response: Response = yield call
+        try:
+            response: Response = yield call
+        except ProviderError as error:
+            raise call.own_failure or error from None
         elapsed = time.monotonic() - started
         if log.isEnabledFor(logging.DEBUG):
             log.debug("%s %s: %d in %.3f s", call.method, call.host, response.status, elapsed)
         if response.ok or (call.moves and response.status < 400):
+            if _ERROR_BODY.match(response.body):  # some gateways refuse with a 200
+                response.body = redacted(response.body, call)
             return response
         raise self._refusal(call, response)
 
@@ -140,6 +148,15 @@ class Operation:
         if isinstance(error, AuthError) and isinstance(self._auth, Absent):
             error.add_note(self._auth.advice)
         return error
+
+
+def _merged(clients: dict[str, str], calls: dict[str, str]) -> dict[str, str]:
+    """A call's header replaces the client's, but a list of betas adds to it."""
+    merged = clients | calls
+    if _BETAS in clients and _BETAS in calls:
+        names = f"{clients[_BETAS]},{calls[_BETAS]}".replace(" ", "").split(",")
+        merged[_BETAS] = ",".join(dict.fromkeys(names))
+    return merged
 
 
 def json_of(response: Response) -> Json:

@@ -1,6 +1,7 @@
 """What is uploaded, and what the providers' file services have in common."""
 
 import os
+import re
 import stat
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
@@ -10,11 +11,14 @@ from pathlib import Path
 from typing import Any, TypeAlias, TypedDict
 from urllib.parse import quote
 
+from blockwire.media.attach import quoted
+from blockwire.media.identity import identify
 from blockwire.model import mime
-from blockwire.model.blocks import MEDIA_CLASSES, Media, MediaBlock
+from blockwire.model.blocks import MEDIA_CLASSES, Audio, Media, MediaBlock
 from blockwire.model.errors import DecodeError, UsageError
-from blockwire.model.sniff import settle, sniff
+from blockwire.model.sniff import sniff
 from blockwire.model.sources import FileId
+from blockwire.registry.names import unknown
 from blockwire.transport.flow import Flow
 from blockwire.transport.http import PIECE
 from blockwire.transport.operation import Operation
@@ -24,6 +28,7 @@ Progress: TypeAlias = Callable[[int, int], None]
 """Told the bytes that have been sent, and the file's size."""
 
 _HEAD = 1 << 20  # enough to know a file by
+_LAST_CHARACTER = re.compile(rb"[\xc2-\xf4][\x80-\xbf]*\Z")  # of UTF-8, and perhaps cut in two
 
 
 class UploadOptions(TypedDict, total=False):
@@ -70,6 +75,14 @@ class Upload:
     expires_in: int | None = None
     progress: Progress | None = None
 
+    def __post_init__(self) -> None:
+        if self.expires_in is not None and not (
+            type(self.expires_in) is int and self.expires_in > 0
+        ):
+            raise UsageError("Expected `expires_in` to be a positive whole number of seconds.")
+        if self.progress is not None and not callable(self.progress):
+            raise UsageError("Expected `progress` to be a function of the bytes sent and the size.")
+
     def report(self, sent: int) -> None:
         if self.progress:
             self.progress(max(0, min(sent, self.content.size)), self.content.size)
@@ -83,24 +96,42 @@ def describe(
     **options: Any,
 ) -> Upload:
     """Find a file's size, type and name, reading only its start."""
+    if strange := options.keys() - UploadOptions.__annotations__:
+        raise unknown("upload option", min(strange), UploadOptions.__annotations__)
+    if isinstance(file, Audio) and file.sample_rate:
+        raw = media_type or file.media_type or "audio/pcm"
+        media_type = mime.with_pcm_layout(raw, file.sample_rate, file.channels or 1)
     if isinstance(file, Media):
         if file.data is None:
             raise UsageError(f"Only a medium that holds its bytes can be uploaded, not {file!r}.")
         media_type, name, file = media_type or file.media_type, name or file.name, file.data
     if isinstance(file, bytes | bytearray | memoryview):
-        content = Span(bytes(file), 0, len(file))
+        content = Span(data := bytes(file), 0, len(data))
     elif isinstance(file, str | os.PathLike):
         content, name = _on_disk(Path(file)), name or Path(file).name
     else:
         raise UsageError(f"Expected a path, bytes or a medium to upload, got {type(file).__name__}")
     if not content.size:
         raise UsageError(f"{name or 'The data'} is empty.")
-    head = b"".join(Span(content.source, 0, min(content.size, _HEAD)).chunks())
-    media_type = settle(sniff(head), mime.stated(media_type) or mime.from_name(name or ""))
-    if media_type is None:
+    if (found := _type_of(content, media_type, name)) is None:
         raise UsageError(f"{name or 'The data'} is of no known type. Pass its `media_type`.")
-    name = name or f"file.{mime.extension(media_type) or 'bin'}"
-    return Upload(content, spellings.get(media_type, media_type), name, **options)
+    name = name or f"file.{mime.extension(found) or 'bin'}"
+    spelled, (rate, channels) = spellings.get(found, found), mime.pcm_layout(media_type or "")
+    if found in mime.RAW_AUDIO and rate:
+        spelled = mime.with_pcm_layout(spelled, rate, channels)
+    return Upload(content, spelled, name, **options)
+
+
+def _type_of(content: Span, label: str | None, name: str | None) -> str | None:
+    if isinstance(content.source, bytes):
+        return identify(content.source, sniff(content.source), label, name)
+    head = b"".join(Span(content.source, 0, min(content.size, _HEAD)).chunks())
+    sniffed = sniff(head)
+    if content.size > _HEAD:
+        if sniffed == "video/mp4" and identify(b"", None, label, name) == "audio/mp4":
+            return "audio/mp4"  # the list of tracks may be at the end
+        head = head[:-4] + _LAST_CHARACTER.sub(b"", head[-4:])
+    return identify(head, sniffed, label, name)
 
 
 def _on_disk(path: Path) -> Span:
@@ -108,13 +139,15 @@ def _on_disk(path: Path) -> Span:
         status = path.stat()
     except OSError as error:
         raise _unreadable(path, error) from None
+    except ValueError:
+        raise UsageError(f"No file can have the name {quoted(str(path))}.") from None
     if not stat.S_ISREG(status.st_mode):
-        raise UsageError(f"{str(path)[:200]!r} is not a regular file.")
+        raise UsageError(f"{quoted(str(path))} is not a regular file.")
     return Span(path, 0, status.st_size)
 
 
 def _unreadable(path: Path, error: OSError) -> UsageError:
-    return UsageError(f"Cannot read {str(path)[:200]!r}: {error.strerror}")
+    return UsageError(f"Cannot read {quoted(str(path))}: {error.strerror}")
 
 
 class Files(ABC):
@@ -143,6 +176,8 @@ class Files(ABC):
     def _block(
         self, id: str, media_type: str | None, name: str | None, expiry: str | float | None
     ) -> MediaBlock:
+        if not (isinstance(media_type, str | None) and isinstance(name, str | None)):
+            raise DecodeError("Expected the file's name and type to be strings")
         media_type = media_type or mime.from_name(name or "")
         source = FileId(id, self._owner, _moment(expiry) if expiry else None)
         return MEDIA_CLASSES[mime.kind_of(media_type)](source, media_type, name)
@@ -153,5 +188,5 @@ def _moment(value: str | float) -> datetime:
         if isinstance(value, str):
             return datetime.fromisoformat(value).astimezone(UTC)
         return datetime.fromtimestamp(value, UTC)
-    except (ValueError, TypeError, OverflowError):
+    except (ValueError, TypeError, OverflowError, OSError):
         raise DecodeError("Expected the file's expiry to be a time") from None
