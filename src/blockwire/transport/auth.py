@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Mapping
 
-from blockwire.model.errors import UsageError
+from blockwire.model.errors import Error, ProviderError, StreamError, UsageError
 from blockwire.transport.flow import Flow, work
 from blockwire.transport.http import Call
 
@@ -58,8 +58,12 @@ def key_header(name: str, key: str) -> dict[str, str]:
 
 def checked(headers: Mapping[str, str]) -> dict[str, str]:
     """Refuse what HTTP cannot carry, without showing the value as a library would."""
+    if not isinstance(headers, Mapping):
+        raise UsageError(f"Expected `headers` to be a dict, got {type(headers).__name__}")
     for name, value in headers.items():
-        if not (_NAME.fullmatch(name) and isinstance(value, str) and _VALUE.fullmatch(value)):
+        if not (isinstance(name, str) and _NAME.fullmatch(name)):  # it may be a whole pasted line
+            raise UsageError("A header's name must be one word of ASCII, with no colon or value.")
+        if not (isinstance(value, str) and _VALUE.fullmatch(value)):
             raise UsageError(f"The header {name[:40]!r} must be one line of printable ASCII.")
     return {name.lower(): value.strip() for name, value in headers.items()}
 
@@ -71,3 +75,16 @@ def redacted(body: bytes, call: Call) -> bytes:
         if len(secret) >= _SHORTEST_SECRET and _SECRET.search(name):
             body = body.replace(secret.encode(), b"[redacted]")
     return body
+
+
+def redact_error(error: Error, call: Call) -> None:
+    """Blank the call's secrets in an error that was decoded from its response."""
+
+    def clean(text: str) -> str:
+        return redacted(text.encode(errors="replace"), call).decode()
+
+    error.args = tuple(map(clean, map(str, error.args)))
+    if isinstance(error, ProviderError):
+        error.message, error.body = clean(error.message), redacted(error.body, call)
+    elif isinstance(error, StreamError) and error.error:
+        redact_error(error.error, call)

@@ -4,7 +4,7 @@ import hashlib
 from functools import partial
 from typing import Any
 
-from blockwire.model.errors import AuthError, MissingExtra
+from blockwire.model.errors import AuthError, MissingExtra, UsageError
 from blockwire.transport.auth import Auth
 from blockwire.transport.flow import Flow, work
 from blockwire.transport.http import Call
@@ -20,6 +20,8 @@ except ImportError:
 
 def sign_in(credentials: Any, region: str | None) -> tuple[Auth, str | None]:
     """Find what is not given where the AWS tools do. It may read files and call out."""
+    if credentials is not None and not hasattr(credentials, "get_frozen_credentials"):
+        raise UsageError("Expected `credentials` to be botocore's, as `get_credentials()` gives.")
     try:
         if credentials is None or region is None:
             session = Session()

@@ -2,6 +2,7 @@
 
 import os
 import re
+import string
 from urllib.parse import SplitResult, parse_qs, quote, urlsplit
 
 from blockwire.codec.addressing import VERTEX_SCOPE
@@ -36,7 +37,8 @@ def parse_base(url: str, provider: Provider) -> SplitResult:
         raise UsageError('The base URL is not valid. Write it as "https://host[:port][/path]".')
     if "@" in parts.netloc:
         raise UsageError("The base URL holds a password. Pass it in `api_key` or `headers`.")
-    return parts._replace(netloc=parts.netloc.lower())
+    path, query = (quote(part, string.punctuation, errors="replace") for part in parts[2:4])
+    return parts._replace(netloc=parts.netloc.lower(), path=path, query=query)
 
 
 def _with_scheme(url: str, provider: Provider) -> str:

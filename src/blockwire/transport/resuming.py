@@ -16,6 +16,8 @@ _COLLECTIONS = {"openai-responses": "/responses", "gemini-interactions": "/inter
 
 def poll_endpoint(paused: Reply, format: str) -> str | None:
     """Return where to look for a reply that is being made in the background, if this is one."""
+    if not isinstance(paused, Reply):
+        raise UsageError(f"Expected `resume` to be a Reply, got {type(paused).__name__}")
     if paused.stop != "paused":
         raise UsageError(f'Only a reply whose stop is "paused" resumes, not "{paused.stop}".')
     if format in _COLLECTIONS and paused.id and paused.raw_stop in ("queued", "in_progress"):

@@ -5,9 +5,10 @@ from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, Iterat
 from contextlib import contextmanager, suppress
 from typing import Protocol, Self
 
-from blockwire.model.errors import ProviderError, StreamError
+from blockwire.model.errors import ConnectionFailed, ProviderError, StreamError
 from blockwire.model.events import Event, ReplyEnd, ReplyStart, unfinished
 from blockwire.model.replies import Reply
+from blockwire.transport.auth import redact_error
 from blockwire.transport.http import AsyncIncoming, Incoming
 from blockwire.transport.turn import Turn
 
@@ -66,6 +67,13 @@ class _Reading:
     def _feed(self, chunk: bytes) -> None:
         self._events = iter(self._decoder.feed(chunk) if chunk else self._decoder.close())
 
+    def _break(self, error: ConnectionFailed) -> None:
+        """A connection that breaks after the reply's stop reason has still brought all of it."""
+        try:
+            self._events = iter([*self._decoder.close()])
+        except StreamError:
+            raise error from None
+
     def _take(self) -> Event | None:
         event = next(self._events, None)
         if type(event) is ReplyEnd:
@@ -73,10 +81,14 @@ class _Reading:
             return ReplyEnd(self._outcome)
         return event
 
-    def _fail(self, error: BaseException) -> BaseException:
+    def _fail(
+        self, error: BaseException, live: Incoming | AsyncIncoming | None = None
+    ) -> BaseException:
         """Record a failure, and return it as the caller should see it."""
         if isinstance(error, StreamError):
             error.partial = self.partial
+            if live:
+                redact_error(error, live.call)
         elif isinstance(error, ProviderError) and self._begun:
             error = StreamError(f"The stream failed: {error}", self.partial, error)
         self._outcome = error if isinstance(error, Exception) else None
@@ -124,9 +136,12 @@ class Stream(_Reading):
             while live is not None and not self._is_over:
                 if (event := self._take()) is not None:
                     return event
-                self._feed(live.read())
+                try:
+                    self._feed(live.read())
+                except ConnectionFailed as error:
+                    self._break(error)
         except BaseException as error:
-            failure = self._fail(error)
+            failure = self._fail(error, live)
             self.close()
             raise failure from failure.__cause__
         self.close()
@@ -185,9 +200,12 @@ class AsyncStream(_Reading):
             while live is not None and not self._is_over:
                 if (event := self._take()) is not None:
                     return event
-                self._feed(await live.read())
+                try:
+                    self._feed(await live.read())
+                except ConnectionFailed as error:
+                    self._break(error)
         except BaseException as error:
-            failure = self._fail(error)
+            failure = self._fail(error, live)
             await self.aclose()
             raise failure from failure.__cause__
         await self.aclose()

@@ -3,7 +3,7 @@
 import threading
 from typing import Any
 
-from blockwire.model.errors import AuthError, MissingExtra
+from blockwire.model.errors import AuthError, MissingExtra, UsageError
 from blockwire.transport.auth import Auth
 from blockwire.transport.flow import Flow, work
 from blockwire.transport.http import Call
@@ -26,6 +26,8 @@ def sign_in(credentials: Any, project: str | None) -> tuple[Auth, str | None]:
             credentials, found = google.auth.default(scopes=_SCOPES)
         except GoogleAuthError as error:
             raise AuthError(f"No Google credentials were found: {error}") from None
+    elif not hasattr(credentials, "valid"):
+        raise UsageError("Expected `credentials` to be google-auth's. A token goes in `api_key`.")
     elif getattr(credentials, "requires_scopes", False):
         credentials = credentials.with_scopes(_SCOPES)
     return _Refresher(credentials), project or found

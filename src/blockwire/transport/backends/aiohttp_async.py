@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from functools import cache
+from functools import cache, partial
 
 from blockwire.model.errors import MissingExtra
 from blockwire.transport.backends.lanes import KEEP_ALIVE
@@ -23,7 +23,7 @@ class Aiohttp:
     def __init__(self, session: aiohttp.ClientSession | None) -> None:
         self._borrowed = session
         self._sessions = PerLoop(_new_session)
-        self._proxy_for = cache(proxy_for)
+        self._proxy_for = cache(partial(proxy_for, takes_socks=False))
 
     async def open(self, call: Call) -> "_Incoming":
         origin, own = origin_of(call.url), self._borrowed is None

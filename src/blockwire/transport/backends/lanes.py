@@ -4,6 +4,7 @@ httpx's pool visits every connection at each request, and for each idle one all 
 A lane is an httpx transport that only ever holds one connection, and has one user at a time.
 """
 
+import os
 import threading
 import time
 from collections import defaultdict, deque
@@ -30,9 +31,13 @@ class Lanes(Generic[Lane]):
         self._busy: dict[Lane, str] = {}
         self._proxies: dict[str, str | None] = {}
         self._lock = threading.RLock()  # a collected stream gives its lane back at any moment
+        self._process = os.getpid()
 
     def take(self, origin: str) -> Lane:
         with self._lock:
+            if self._process != os.getpid():  # a forked child would read its parent's replies
+                self._process = os.getpid()
+                self._idle.clear()
             idle = self._idle[origin]
             lane = idle.pop()[1] if idle else self._new(origin)
             self._busy[lane] = origin

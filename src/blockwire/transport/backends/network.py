@@ -2,7 +2,11 @@
 
 import os
 import ssl
+from contextlib import suppress
 from functools import cache
+from importlib.util import find_spec
+from ipaddress import ip_address, ip_network
+from urllib.parse import urlsplit
 from urllib.request import getproxies, proxy_bypass
 
 import httpx
@@ -16,13 +20,38 @@ def origin_of(url: str) -> str:
     return "/".join(url.split("/", 3)[:3])
 
 
-def proxy_for(origin: str) -> str | None:
+def proxy_for(origin: str, *, takes_socks: bool = True) -> str | None:
     scheme, _, host = origin.partition("://")
     proxies = getproxies()
     proxy = proxies.get(scheme) or proxies.get("all")
-    if not proxy or proxy_bypass(host):
+    if not proxy or proxy_bypass(host) or _is_excepted_address(origin, proxies.get("no", "")):
         return None
-    return proxy if "://" in proxy else f"http://{proxy}"
+    proxy = proxy if "://" in proxy else f"http://{proxy}"
+    if fault := _fault_of(proxy, takes_socks):  # the URL is not shown, as it may hold a password
+        raise UsageError(f"The environment's proxy {fault}, or list {host} in NO_PROXY.")
+    return proxy
+
+
+def _is_excepted_address(origin: str, exceptions: str) -> bool:
+    """The standard library compares names only, and so misses "10.0.0.0/8" and "::1"."""
+    for entry in exceptions.split(","):
+        with suppress(ValueError):
+            network = ip_network(entry.strip(), strict=False)
+            if ip_address(urlsplit(origin).hostname or "") in network:
+                return True
+    return False
+
+
+def _fault_of(proxy: str, takes_socks: bool) -> str | None:
+    try:
+        is_socks = httpx.Proxy(proxy).url.scheme.startswith("socks")
+    except (ValueError, httpx.InvalidURL):
+        return "is not valid. Write it as an http, https or socks5 URL"
+    if is_socks and not takes_socks:
+        return "is SOCKS, which aiohttp does not speak. Leave out `http`"
+    if is_socks and not find_spec("socksio"):
+        return "is SOCKS. Install httpx[socks]"
+    return None
 
 
 def tls_for(origin: str) -> ssl.SSLContext:
