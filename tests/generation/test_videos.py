@@ -47,6 +47,7 @@ def test_the_async_client_downloads_to_a_store(target, http, tmp_path):
     with FakeProvider(film()) as fake:
         video = asyncio.run(make())
     assert (store.get(video), video.media_type) == (film().data, "video/mp4")
+    assert video.source == bw.offload(film(), store)[0].content[0].source
 
 
 def test_another_process_takes_a_job_up_by_its_id(tmp_path):
@@ -132,6 +133,16 @@ def test_a_download_holds_little_and_takes_no_key_to_another_origin(tmp_path):
     assert path.stat().st_size == 64 << 20
     assert peak < 1 << 20
     assert ["x-goog-api-key" in each.headers for each in requests] == [True, True, False]
+
+
+def test_a_download_into_a_store_holds_little(tmp_path):
+    job, store = serving(16 << 20, "https://127.0.0.1:2/blob")[0], bw.MediaStore(tmp_path)
+    tracemalloc.start()
+    video = job.download(store)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert len(store.get(video)) == video.source.size == 16 << 20
+    assert peak < 4 << 20
 
 
 @pytest.mark.parametrize(

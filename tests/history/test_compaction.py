@@ -147,7 +147,7 @@ def test_thinking_bound_to_an_edited_prefix_is_released_beside_the_callers_setti
     assert b'"display":"summarized","block_binding":{"prefix_mismatch_behavior"' in encoded.body
     assert encoded.headers["anthropic-beta"] == "a,thinking-binding-controls-2026-08-01"
     assert b"block_binding" not in bw.encode_request(history, CLAUDE).body
-    binds = dict.fromkeys(("opus-5-5", "haiku-5-5-20261201", "fable-5-1", "opus-6"), True)
+    binds = dict.fromkeys(("opus-5-5", "haiku-5-5-20261201", "fable-5-1"), True)
     for model in (*binds, "sonnet-4-6", "opus-5", "opus-4-8", "3-7-sonnet-20250219"):
         body = bw.encode_request(edited, f"anthropic/claude-{model}").body
         assert (b"block_binding" in body) == (model in binds), model

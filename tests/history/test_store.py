@@ -26,6 +26,10 @@ def test_the_same_bytes_are_kept_once_under_their_hash(spelling, tmp_path):
     assert store.hashes() == []
     reference = store.put(b"abc")
     assert reference == store.put(b"abc") == bw.Stored(hashlib.sha256(b"abc").hexdigest(), 3)
+    (tmp_path / "file").write_bytes(b"from a file")
+    copied = store.put_file(tmp_path / "file")
+    assert (store.get(copied), copied.size) == (b"from a file", 11)
+    assert store.collect_garbage([[bw.Image(reference)]], keep_recent=0) == [copied.hash]
     assert store.hashes() == [reference.hash]
     for form in (reference, reference.hash, f"sha256:{reference.hash}", bw.Image(reference)):
         assert form in store

@@ -7,6 +7,7 @@ import time
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from datetime import timedelta
+from pathlib import Path
 from typing import Any, TypeAlias
 
 from blockwire.media.store_backends import Folder, Remote, open_backend
@@ -61,6 +62,19 @@ class MediaStore:
         with self._reporting("write to"):
             self._backend.write(_name(digest), data)
         return Stored(digest, len(data))
+
+    def put_file(self, path: str | os.PathLike[str]) -> Stored:
+        """`put` a file's bytes, a piece at a time. The file must not change meanwhile."""
+        try:
+            with Path(path).open("rb") as file:
+                digest, size = hashlib.file_digest(file, "sha256").hexdigest(), file.tell()
+        except OSError as error:
+            raise UsageError(f"Cannot read {os.fspath(path)!r}: {error.strerror}.") from None
+        except (TypeError, ValueError):
+            raise UsageError("Expected a file's path. Bytes go to `put`.") from None
+        with self._reporting("write to"):
+            self._backend.write(_name(digest), Path(path))
+        return Stored(digest, size)
 
     def get(self, reference: Reference) -> bytes:
         """Return an object's bytes, once they are seen to match its hash."""

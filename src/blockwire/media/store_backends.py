@@ -3,13 +3,16 @@
 import os
 import re
 from contextlib import suppress
+from io import BytesIO
 from pathlib import Path
+from shutil import copyfileobj
 from typing import Any
 
 from blockwire.model.errors import MissingExtra, UsageError
 
 _EXTRAS = {"s3": "s3", "s3a": "s3", "gs": "gcs", "gcs": "gcs", "az": "azure", "abfs": "azure"}
 """The object stores, in which an upload is atomic, and the extra that each needs."""
+_PIECE = 1 << 18
 
 
 def open_backend(url: str | os.PathLike[str], options: dict[str, Any]) -> "Folder | Remote":
@@ -40,17 +43,18 @@ class Folder:
     def read(self, name: str) -> bytes:
         return (self._path / name).read_bytes()
 
-    def write(self, name: str, data: bytes) -> None:
+    def write(self, name: str, content: bytes | Path) -> None:
         path = self._path / name
         with suppress(OSError):  # absent, or another user's: it is then written anew
             os.utime(path)
-            if path.read_bytes() == data:
+            if isinstance(content, bytes) and path.read_bytes() == content:
                 return
         path.parent.mkdir(parents=True, exist_ok=True)
         part = Path(_unfinished(path))
         try:
-            with part.open("xb") as file:
-                file.write(data)
+            source = BytesIO(content) if isinstance(content, bytes) else content.open("rb")
+            with source, part.open("xb") as file:
+                copyfileobj(source, file, _PIECE)
                 file.flush()
                 os.fsync(file.fileno())
             part.replace(path)
@@ -92,14 +96,20 @@ class Remote:
     def read(self, name: str) -> bytes:
         return bytes(self._files.cat_file(f"{self._path}/{name}"))
 
-    def write(self, name: str, data: bytes) -> None:
+    def write(self, name: str, content: bytes | Path) -> None:
         path = f"{self._path}/{name}"
         if self._is_atomic:
-            self._files.pipe_file(path, data)
+            self._upload(path, content)
         else:
             self._files.makedirs(path.rpartition("/")[0], exist_ok=True)
-            self._files.pipe_file(part := _unfinished(path), data)
+            self._upload(part := _unfinished(path), content)
             self._files.mv(part, path)
+
+    def _upload(self, path: str, content: bytes | Path) -> None:
+        if isinstance(content, bytes):
+            self._files.pipe_file(path, content)
+        else:
+            self._files.put_file(str(content), path)
 
     def modified(self, name: str) -> float | None:
         try:

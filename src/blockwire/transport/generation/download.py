@@ -1,11 +1,21 @@
 """Fetching a finished video a piece at a time."""
 
 import re
+from functools import partial
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, BinaryIO
 from urllib.parse import urljoin, urlsplit
 
+from msgspec.structs import replace
+
+from blockwire.media.durations import duration
+from blockwire.media.store import MediaStore
+from blockwire.model import mime
 from blockwire.model.blocks import Video
 from blockwire.model.errors import ProviderError, UsageError
+from blockwire.model.saving import replacing
+from blockwire.model.sniff import sniff
 from blockwire.model.sources import FileId, Url
 from blockwire.transport.flow import Flow, work
 from blockwire.transport.operation import Operation
@@ -16,6 +26,7 @@ if TYPE_CHECKING:
 _FILE_NAME = re.compile(r"(?:^|/)(files/[\w-]+)")
 _MOST_REDIRECTS = 5
 _MOST_BYTES = 16 << 30
+_HEAD = 1 << 16
 
 
 def download(client: "BaseClient", video: Video, file: BinaryIO) -> Flow[None]:
@@ -39,6 +50,23 @@ def download(client: "BaseClient", video: Video, file: BinaryIO) -> Flow[None]:
         url = _checked(operation, urljoin(url, response.headers.get("location", "")))
         redirects += 1
     raise ProviderError(f"The video's address redirects more than {_MOST_REDIRECTS} times.")
+
+
+def download_to_store(client: "BaseClient", video: Video, store: MediaStore) -> Flow[Video]:
+    """An object is named by its hash, so the video waits in a file until that is known."""
+    with TemporaryDirectory() as folder:
+        with replacing(path := Path(folder, "video")) as file:
+            yield from download(client, video, file)
+        return (yield from work(partial(_stored, video, path, store)))
+
+
+def _stored(video: Video, path: Path, store: MediaStore) -> Video:
+    source = store.put_file(path)
+    with path.open("rb") as file:
+        media_type = mime.stated(video.media_type) or sniff(file.read(_HEAD))
+        file.seek(0)
+        seconds = duration(file, media_type or "", source.size or 0)
+    return replace(video, source=replace(source, seconds=seconds), media_type=media_type)
 
 
 def _address(operation: Operation, video: Video) -> str:

@@ -4,12 +4,10 @@ import io
 import os
 import time
 from collections.abc import Callable
-from functools import partial
-from typing import TYPE_CHECKING, Any, Self, TypeAlias, cast
+from typing import TYPE_CHECKING, Any, Self, TypeAlias
 
 from msgspec.structs import replace
 
-from blockwire.history.offloading import stored
 from blockwire.media.store import MediaStore
 from blockwire.model.blocks import Video
 from blockwire.model.errors import Timeout, UsageError
@@ -17,10 +15,10 @@ from blockwire.model.generation import GenerationFailed, JobState, JobStatus
 from blockwire.model.replies import Reply
 from blockwire.model.saving import replacing
 from blockwire.model.sources import Inline
-from blockwire.transport.flow import Flow, Sleep, work
+from blockwire.transport.flow import Flow, Sleep
 from blockwire.transport.generation import videos
 from blockwire.transport.generation.commission import check_callback
-from blockwire.transport.generation.download import download
+from blockwire.transport.generation.download import download, download_to_store
 from blockwire.transport.generation.outcome import shortfall
 
 if TYPE_CHECKING:
@@ -104,14 +102,15 @@ class _Job:
             reason = f"Expected `index` to be from 0 to {len(self.videos) - 1}, got {index!r}."
             raise self.error or UsageError(reason)
         video = self.videos[index]
-        if to is not None and not isinstance(to, MediaStore):
+        if isinstance(to, MediaStore):
+            return (yield from download_to_store(self._client, video, to))
+        if to is not None:
             with replacing(to) as file:
                 yield from download(self._client, video, file)
-            return video
-        if video.data is None:
+        elif video.data is None:
             yield from download(self._client, video, buffer := io.BytesIO())
             video = replace(video, source=Inline(buffer.getvalue()))
-        return video if to is None else cast(Video, (yield from work(partial(stored, video, to))))
+        return video
 
 
 class VideoJob(_Job):
