@@ -11,7 +11,7 @@ from msgspec import Struct
 import blockwire as bw
 from blockwire.history.saved import KINDS, load_lines
 from tests.history.computer_use import session
-from tests.history.golden.values import HISTORY, REPLY, REQUEST, V1
+from tests.history.golden.values import EVENTS, HISTORY, REPLY, REQUEST, V1
 from tests.support.bodies import places, reordered
 from tests.support.fakes import TARGETS
 
@@ -19,11 +19,25 @@ GOLDEN = Path(__file__).parent / "golden"
 FREE_FORM = (".extras", ".spelling", ".options", ".headers")
 
 
-def test_version_1_opens_and_is_written_as_it_was():
-    lines = (GOLDEN / "v1.jsonl").read_bytes().splitlines()
-    for line, value in zip(lines, V1, strict=True):
+@pytest.mark.parametrize(("name", "values"), [("v1.jsonl", V1), ("v1-events.jsonl", EVENTS)])
+def test_version_1_opens_and_is_written_as_it_was(name, values):
+    lines = (GOLDEN / name).read_bytes().splitlines()
+    for line, value in zip(lines, values, strict=True):
         assert bw.loads(line) == bw.loads(reordered(line)) == value
         assert json.loads(bw.dumps(bw.loads(line))) == json.loads(line)
+
+
+def test_a_saved_event_is_valid_by_its_schema():
+    assert [bw.validate(bw.dumps(event), "event") for event in EVENTS] == [[]] * len(EVENTS)
+
+
+@pytest.mark.parametrize("version", [True, "1", None, 0, 0.9, 2, [1]])
+@pytest.mark.parametrize("value", [HISTORY, HISTORY[0], bw.Usage(1)])
+def test_no_other_version_is_taken_for_1(value, version):
+    saved = json.loads(bw.dumps(value)) | {"version": version}
+    for form in (saved, json.dumps(saved)):
+        with pytest.raises(bw.DecodeError, match="format version"):
+            bw.loads(form)
 
 
 def test_the_summary_and_archive_of_version_1_still_lead_to_their_media(store):

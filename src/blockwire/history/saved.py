@@ -16,6 +16,7 @@ from blockwire.model.base import Cache, Issuer, Json
 from blockwire.model.blocks import Block, Citation
 from blockwire.model.changes import Change, Problem
 from blockwire.model.errors import DecodeError, UsageError
+from blockwire.model.events import Event
 from blockwire.model.messages import Message
 from blockwire.model.replies import Reply, Usage
 from blockwire.model.requests import Request, Thinking
@@ -39,6 +40,7 @@ KINDS: dict[str, Any] = {
     "message": Message,
     "request": Request,
     "reply": Reply,
+    "event": Event,
     "tool": AnyTool,
     "source": Source,
     "usage": Usage,
@@ -107,10 +109,18 @@ def loads(saved: bytes | str | dict[str, Any]) -> Any:
     data = jsontext.read(saved)
     if not isinstance(data, dict) or "version" not in data:
         raise DecodeError("Expected an object with a `version`, as `dumps` writes")
-    try:
-        return load_as(data, data.get("kind"))
-    except DecodeError:
-        return load_as(_without_newer(data), data.get("kind"))
+    version, kind = data["version"], data.get("kind")
+    is_number = type(version) in (int, float)
+    if not (is_number and VERSION <= version < VERSION + 1):
+        is_later = is_number and version > VERSION
+        reason = "is newer than this blockwire: upgrade it" if is_later else "is unknown"
+        raise DecodeError(f"The format version {reason}", "$.version")
+    if kind not in ("history", *KINDS):
+        raise DecodeError("Unknown kind of value", "$.kind")
+    if version == VERSION:
+        with suppress(DecodeError):  # it may hold newer fields all the same
+            return _built(data)
+    return _built(_without_newer(data))
 
 
 def load_lines(lines: bytes | str | Iterable[Any]) -> list[Message]:
@@ -136,12 +146,8 @@ def load_lines(lines: bytes | str | Iterable[Any]) -> list[Message]:
 
 def _without_newer(data: Json) -> Json:
     """Make what a later minor version wrote into what this one would have."""
-    version, kind = data["version"], data.get("kind")
-    is_minor = type(version) is float and VERSION < version < VERSION + 1
-    if not (is_minor or version == VERSION) or kind not in ("history", *KINDS):
-        return data
+    version, kind, value = data["version"], data["kind"], _fields(data)
     outer: Json = {}
-    value = {key: each for key, each in data.items() if key not in ("version", "kind")}
     if kind == "history":
         messages = value.pop("messages", None)
         outer, value = value, {"messages": messages}
@@ -154,24 +160,19 @@ def _without_newer(data: Json) -> Json:
         raise DecodeError(jsontext.TOO_DEEP) from None
     if outer:
         newer.keep(holder, {"kind": kind, "fields": outer})
-    if is_minor and holder is not None:
+    if version != VERSION and holder is not None:
         newer.keep(holder, {"fields": {"version": version}})
     return {"version": VERSION, "kind": kind, **value}
 
 
-def load_as(data: Any, kind: Any) -> Any:
-    """Strictly build a value from parsed JSON, with or without the saved form's two keys."""
-    if isinstance(data, dict) and (version := data.get("version", VERSION)) != VERSION:
-        is_later = type(version) in (int, float) and version > VERSION
-        reason = "is newer than this blockwire: upgrade it" if is_later else "is unknown"
-        raise DecodeError(f"The format version {reason}", "$.version")
-    if kind == "history":
+def _fields(data: Json) -> Json:
+    return {key: value for key, value in data.items() if key not in ("version", "kind")}
+
+
+def _built(data: Json) -> Any:
+    if data["kind"] == "history":
         return convert(data, History).messages
-    if not isinstance(kind, str) or kind not in KINDS:
-        raise DecodeError("Unknown kind of value", "$.kind")
-    if isinstance(data, dict) and data.get("kind", kind) == kind:
-        data = {key: value for key, value in data.items() if key not in ("version", "kind")}
-    return convert(data, KINDS[kind])
+    return convert(_fields(data), KINDS[data["kind"]])
 
 
 def convert(data: Any, type: Any) -> Any:

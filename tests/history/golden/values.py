@@ -1,4 +1,4 @@
-"""What the lines of v1.jsonl hold. That file never changes: a minor version adds one of its own."""
+"""What the lines of the golden files hold. They never change: a minor version adds its own."""
 
 from datetime import UTC, datetime
 
@@ -86,4 +86,15 @@ V1 = [
     *(REQUEST, bw.Request("Hi", tool_choice="required"), REPLY, USAGE, bw.Usage(), CHANGE),
     *(bw.Problem("stop", "lossy", "Why."), CITATION, THINKING, OUTPUT, CHOICE, LOCATION),
     *(bw.Cache("5m"), ISSUER),
+]
+
+EVENTS = [
+    bw.ReplyStart("id", "model", 1.5, USAGE),
+    bw.BlockStart(0, bw.Text("")),
+    bw.TextDelta(0, "A"),
+    bw.ReasoningDelta(1, "Hm."),
+    bw.ArgumentsDelta(2, '{"a"'),
+    bw.MediaDelta(3, b"\xff\x00"),
+    bw.BlockEnd(0, TEXT),
+    bw.ReplyEnd(REPLY),
 ]
