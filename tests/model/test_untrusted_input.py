@@ -90,3 +90,13 @@ def test_the_caller_can_admit_more():
     payload = turn(image(type="url", url="gs://a/b"), role="assistant")
     [message] = bw.parse_input(payload, roles=["assistant"], url_schemes=["gs"])
     assert message == bw.assistant(bw.Image.from_url("gs://a/b"))
+
+
+def test_one_scheme_given_as_a_string_admits_only_itself():
+    def parse(url):
+        message = {"role": "user", "content": [image(type="url", url=url)]}
+        return bw.parse_input(message, url_schemes="https")
+
+    assert parse("https://example.com/a.png")
+    with pytest.raises(bw.DecodeError, match="Only inline data and https URLs"):
+        parse("http://example.com/a.png")

@@ -31,6 +31,7 @@ def parse_input(
     Only text, inline media and URLs are admitted: nothing that could instruct the model as its
     operator, set a provider's options, or name somebody else's upload or stored file.
     """
+    roles, url_schemes = _names(roles), _names(url_schemes)
     text = payload if isinstance(payload, _JSON_TEXT) else jsontext.serialize(payload)
     if len(text) > max_bytes or (isinstance(text, str) and _size(text) > max_bytes):
         raise DecodeError(f"The input is over the limit of {max_bytes:,} bytes")
@@ -47,6 +48,11 @@ def parse_input(
         except DecodeError as error:
             raise error.under(path) from None
     return messages
+
+
+def _names(given: Collection[str]) -> Collection[str]:
+    """As a bare string, "https" would also hold "http"."""
+    return (given,) if isinstance(given, str) else given
 
 
 def _size(text: str) -> int:
