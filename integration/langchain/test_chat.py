@@ -169,3 +169,23 @@ def test_a_pdf_counts_by_its_pages_not_its_bytes():
         count(to_langchain(small)) == count(to_langchain(large)) == bw.count_tokens(small, CLAUDE)
     )
     assert ChatBlockwire(CLAUDE).get_num_tokens_from_messages([], [WEATHER]) > 0
+
+
+def test_a_model_that_has_been_used_can_be_copied():
+    with FakeProvider(default="Hi") as fake:
+        model = ChatBlockwire(CLAUDE, api_key="key", base_url=fake.url)
+        model.invoke("Hello")
+        for twin in (model.model_copy(deep=True), pickle.loads(pickle.dumps(model))):
+            assert twin.invoke("Hello").text == "Hi"
+
+
+def test_an_output_schema_needs_no_title():
+    schema = {"type": "object", "properties": {"a": {"type": "integer"}}}
+    model = ChatBlockwire(CLAUDE, client=(stub := StubTransport('{"a": 1}')))
+    assert model.with_structured_output(schema).invoke("Hi") == {"a": 1}
+    assert stub.requests[0].output_schema.schema == schema
+
+
+def test_a_reply_becomes_a_message_with_its_usage():
+    (message,) = to_langchain(bw.Reply(bw.assistant("Hi"), usage=bw.Usage(3, 4)))
+    assert (message.text, message.usage_metadata["total_tokens"]) == ("Hi", 7)

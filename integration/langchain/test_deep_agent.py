@@ -211,3 +211,14 @@ def test_the_example_runs(fake, files, tmp_path):
     assert subprocess.check_output(command, cwd=tmp_path, env=env, text=True) == "A tone.\n"
     assert media_in(fake.requests[-1]) == [(bw.Audio, sample("wav"))]
     assert len(example.read_text().splitlines()) <= 30
+
+
+@pytest.mark.parametrize("offloads", [False, True], ids=["plain", "offloading"])
+@pytest.mark.parametrize("extension", KINDS)
+def test_a_damaged_file_does_not_end_the_run(fake, connect, files, tmp_path, extension, offloads):
+    (tmp_path / f"a.{extension}").write_bytes(b"\xff\x00 not what its name says")
+    fake.script += [read(extension), read("png" if extension != "png" else "wav"), "Done."]
+    model = connect("gemini")
+    agent = create_deep_agent(model, backend=files, middleware=[MediaMiddleware(model)] * offloads)
+    assert ask(agent)[-1].text == "Done."
+    assert len(media_in(fake.requests[-1])) == 1

@@ -132,3 +132,9 @@ def test_objects_need_the_extra(monkeypatch):
     monkeypatch.delitem(sys.modules, "blockwire.bridges.axio.framework", raising=False)
     with pytest.raises(bw.MissingExtra, match=r"blockwire\[axio\]"):
         to_axio("Hi")
+
+
+def test_a_replys_other_answers_are_not_lost_in_silence():
+    reply = bw.Reply(bw.assistant("a"), alternatives=(bw.Reply(bw.assistant("b")),))
+    with pytest.raises(bw.UnsupportedContent, match="one answer"):
+        written(reply)

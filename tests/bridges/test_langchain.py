@@ -263,3 +263,35 @@ for use in ("to_langchain", "ChatBlockwire", "MediaMiddleware"):
 """
     output = subprocess.check_output([sys.executable, "-c", code], text=True)
     assert output.split() == ["langchain", "langchain", "deepagents"]
+
+
+def test_only_what_langgraph_could_have_made_into_text_is_media():
+    def result(items):
+        message = {"type": "tool", "tool_call_id": "c", "content": json.dumps(items)}
+        return from_langchain(message)[0].content[0].content
+
+    sound = {"type": "audio", "base64": "AAAA"}
+    assert list(map(type, result(["A tone.", sound]))) == [bw.Text, bw.Audio]
+    picture = {"type": "image", "url": URL, "mime_type": "image/png"}
+    (foreign,) = stored([bw.user(bw.Audio(bw.Stored("a" * 64, 1), "audio/wav"))])[0]["content"]
+    for quoted in ([picture], [foreign]):
+        assert result(quoted) == (bw.Text(json.dumps(quoted)),)
+
+
+@pytest.mark.parametrize(
+    ("aside", "kind"),
+    [
+        ({"audio": {"id": "a", "data": "AAAA", "transcript": "Hi"}}, bw.Audio),
+        ({"function_call": {"name": "f", "arguments": "{}"}}, bw.ToolCall),
+        ({"refusal": "No."}, bw.Refusal),
+    ],
+)
+def test_what_openai_puts_beside_the_content_is_read(aside, kind):
+    assert list(map(type, answer("", additional_kwargs=aside))) == [kind]
+    assert list(map(type, answer("", **aside))) == [kind]
+
+
+def test_a_requests_tools_and_settings_are_reported():
+    changes, request = [], bw.Request([bw.user("Hi")], tools=[bw.Tool("f")], temperature=1)
+    to_langchain(request, changes=changes, as_dicts=True)
+    assert [change.path for change in changes] == ["tools", "temperature"]

@@ -128,3 +128,8 @@ def test_bad_input_is_placed(data, path):
 def test_a_result_needs_its_call():
     with pytest.raises(bw.UsageError, match="call"):
         from_mcp({"content": []})
+
+
+def test_a_failure_in_the_sdks_python_spelling_is_not_read_as_a_success():
+    with pytest.raises(bw.DecodeError, match="by_alias=True"):
+        from_mcp({"content": [text("No such file.")], "is_error": True}, "c")

@@ -148,3 +148,13 @@ def test_a_cut_stream_has_no_final_response():
 
 def test_the_example_runs():
     assert json.loads(run_example("teal_agent.py"))["output_pydantic"] == {"fault": "No httpx"}
+
+
+@pytest.mark.parametrize("fields", [{"role": "admin"}, {"items": ["pear", "apple"]}])
+def test_a_custom_input_may_share_a_fields_name_with_teals_own(fields):
+    assert from_teal(fields, task="Do it.") == [bw.user("Do it.")]
+
+
+def test_a_responses_options_are_refused_for_a_prompt():
+    with pytest.raises(bw.UsageError, match="for a reply"):
+        to_teal("Hi", extra_data={"by": "me"})

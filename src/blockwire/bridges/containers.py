@@ -60,24 +60,8 @@ class Container(Struct, frozen=True):
 
     def fit_reply(self, reply: Reply, report: Report) -> list[Message]:
         """Return a reply's message, fitted, or nothing if none of it can be held."""
-        for index in range(len(reply.alternatives)):
-            reason = f"a reply of {self.name} holds one answer"
-            where = f"alternatives[{index}]"
-            report.refuse(where, "alternatives", reason, "Ask for one", "dropped")
+        report_alternatives(self.name, reply, report)
         return self.fit([reply.message], report, "message")
-
-    def report_settings(self, request: Request, report: Report, held: Sequence[str] = ()) -> None:
-        """Account for each field of a request that is neither a message nor `held`."""
-        for field in Request.__struct_fields__:
-            value = getattr(request, field)
-            if field in ("messages", "extras", *held) or value == getattr(_BLANK, field):
-                continue
-            tell = report.repair if field in _ROUTING else report.lose
-            tell(field, "dropped", f"{self.name} has no place for a request's `{field}`")
-        for name, keys in sorted((request.extras or {}).items()):
-            if name != self.name:
-                for key in sorted(keys):
-                    report.lose(key, "dropped", f"{self.name} has no place for {name}'s `{key}`")
 
     def _holds(self, slot: Slot) -> bool:
         block: Media = slot.block
@@ -85,6 +69,32 @@ class Container(Struct, frozen=True):
         if accepts is None or block.data is None or not block.media_type:
             return False
         return mime.matches(block.media_type, accepts.types) and not has_details(block)
+
+
+def report_settings(name: str, request: Request, report: Report, held: Sequence[str] = ()) -> None:
+    """Account for each field of a request that is neither a message nor `held`."""
+    for field in Request.__struct_fields__:
+        value = getattr(request, field)
+        if field in ("messages", "extras", *held) or value == getattr(_BLANK, field):
+            continue
+        tell = report.repair if field in _ROUTING else report.lose
+        tell(field, "dropped", f"{name} has no place for a request's `{field}`")
+    for owner, keys in sorted((request.extras or {}).items()):
+        if owner != name:
+            for key in sorted(keys):
+                report.lose(key, "dropped", f"{name} has no place for {owner}'s `{key}`")
+
+
+def report_alternatives(name: str, reply: Reply, report: Report) -> None:
+    for index in range(len(reply.alternatives)):
+        reason = f"a reply of {name} holds one answer"
+        report.refuse(f"alternatives[{index}]", "alternatives", reason, "Ask for one", "dropped")
+
+
+def report_stop(name: str, reply: Reply, report: Report) -> None:
+    """Where a shape has no stop reason, a reply that was cut short would pass for a whole one."""
+    if reply.stop not in ("end", "stop_sequence", "tool_calls"):
+        report.lose("stop", "dropped", f"{name} cannot say that the reply stopped for {reply.stop}")
 
 
 def has_details(block: Media) -> bool:

@@ -7,13 +7,14 @@ import msgspec
 
 from blockwire.codec.decoding import Payload, decode_request
 from blockwire.codec.encoded import JSON_HEADERS, Encoded
-from blockwire.codec.encoding import encode_request
+from blockwire.codec.encoding import encode_reply, encode_request
 from blockwire.formats.body import Body
 from blockwire.model import jsontext
 from blockwire.model.base import Issuer
 from blockwire.model.changes import Policy
 from blockwire.model.errors import DecodeError, UnsupportedContent
-from blockwire.model.requests import Prompt, Request, as_request
+from blockwire.model.replies import Reply
+from blockwire.model.requests import Prompt, Request
 from blockwire.prepare.report import Report
 from blockwire.prepare.target import Target
 
@@ -25,7 +26,7 @@ class Shape(Protocol):
 
     def decode(self, data: Any) -> Request: ...
 
-    def encode(self, request: Request, report: Report) -> Any: ...
+    def encode(self, value: Prompt | Reply, report: Report) -> Any: ...
 
 
 def convert(
@@ -52,12 +53,14 @@ def decode_any(
         raise DecodeError(jsontext.TOO_DEEP) from None
 
 
-def encode_any(request: Prompt, target: str | Target, *, policy: Policy = "safe") -> Encoded:
-    """Write a request for a target, or in one of `SHAPE_NAMES`, which have no path."""
+def encode_any(value: Prompt | Reply, target: str | Target, *, policy: Policy = "safe") -> Encoded:
+    """Write a request or a reply for a target, or in one of `SHAPE_NAMES`, which have no path."""
     if target not in SHAPE_NAMES:
-        return encode_request(request, target, policy=policy)
+        if isinstance(value, Reply):
+            return encode_reply(value, target, policy=policy)
+        return encode_request(value, target, policy=policy)
     report = Report(policy)
-    data = _shape(target).encode(as_request(request), report)
+    data = _shape(target).encode(value, report)
     if report.problems:
         raise UnsupportedContent(report.problems)
     body = Body(msgspec.Raw(jsontext.serialize(data)))

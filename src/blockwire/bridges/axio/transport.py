@@ -10,6 +10,7 @@ from blockwire.bridges.axio.framework import events, exceptions, models
 from blockwire.bridges.axio.generation import Generation
 from blockwire.bridges.axio.reading import from_axio
 from blockwire.bridges.axio.realtime import Realtime
+from blockwire.bridges.breakpoints import needs_breakpoints, with_breakpoints
 from blockwire.formats.wire import present
 from blockwire.model.base import Cache
 from blockwire.model.blocks import Text
@@ -56,7 +57,7 @@ class BlockwireTransport(Generation, Realtime):
         self.nudge_on_media_tool_result = destination.format.name == "gemini"
         self.last_usage: Any = None
         self.changes: tuple[Change, ...] = ()
-        self._caches = cache and "claude" in self.model.id and bool(destination.rules.cache_places)
+        self._caches = cache and needs_breakpoints(destination)
 
     @property
     def model(self) -> Any:
@@ -98,22 +99,13 @@ class BlockwireTransport(Generation, Realtime):
 
     def _ask(self, messages: list[Any], tools: Sequence[Any], system: str) -> Request:
         opening = [Message("system", (Text(system),))] if system else []
-        history = from_axio(messages)
+        history = opening + from_axio(messages)
         if self._caches:
-            opening, history[-1:] = _marked(opening), _marked(history[-1:])
+            history = with_breakpoints(history, Cache())
         # `input_schema` is a deep copy of this, which encoding has no need of.
         declared = [Tool(tool.name, tool.description, dict(tool.schema)) for tool in tools]
         tools = (*declared, *self._request.tools)
-        return replace(self._request, messages=(*opening, *history), tools=tools)
-
-
-def _marked(messages: list[Message]) -> list[Message]:
-    return [
-        replace(each, content=(*each.content[:-1], replace(each.content[-1], cache=Cache())))
-        if each.content and each.role != "assistant"
-        else each
-        for each in messages
-    ]
+        return replace(self._request, messages=tuple(history), tools=tools)
 
 
 def _spec(target: str | Target, name: str | None) -> Any:

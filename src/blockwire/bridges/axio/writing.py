@@ -6,7 +6,7 @@ import msgspec
 
 from blockwire.bridges.axio import notes
 from blockwire.bridges.axio.names import NAME, NUMBERED, OURS, level_in, name_of, type_of
-from blockwire.bridges.containers import Container, accounted, unsign
+from blockwire.bridges.containers import Container, accounted, report_settings, report_stop, unsign
 from blockwire.formats.accepts import Accepts
 from blockwire.formats.meaning import label_of
 from blockwire.formats.rules import Rules
@@ -59,8 +59,7 @@ def to_axio(
     as_dicts: bool = False,
 ) -> list[Any]:
     """Return a list of axio messages or, with `as_dicts` and no need of axio, their dicts."""
-    prompt = value.message if isinstance(value, Reply) else value
-    written = accounted(lambda report: write(prompt, report), policy, changes)
+    written = accounted(lambda report: write(value, report), policy, changes)
     if as_dicts:
         return list(msgspec.to_builtins(written))
     from blockwire.bridges.axio.framework import blocks, messages
@@ -71,10 +70,13 @@ def to_axio(
     ]
 
 
-def write(prompt: Prompt, report: Report) -> list[Json]:
+def write(value: Prompt | Reply, report: Report) -> list[Json]:
     """Return the dicts of axio's messages, with media still as bytes."""
-    request = as_request(prompt)
-    AXIO.report_settings(request, report)
+    if isinstance(value, Reply):
+        report_stop(NAME, value, report)
+        return [_message(message) for message in AXIO.fit_reply(value, report)]
+    request = as_request(value)
+    report_settings(NAME, request, report)
     return [_message(message) for message in AXIO.fit(request.messages, report)]
 
 

@@ -3,8 +3,8 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from blockwire.bridges.langchain.exporting import to_langchain
 from blockwire.bridges.langchain.reading import from_langchain
-from blockwire.bridges.langchain.writing import to_langchain
 
 if TYPE_CHECKING:
     from blockwire.bridges.langchain.chat import ChatBlockwire

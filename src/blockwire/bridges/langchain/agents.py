@@ -1,12 +1,15 @@
 """What agents do for LangChain's own chat models, and leave undone for any other."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import Any
 
-from blockwire.history.places import placed, substituted
-from blockwire.model.blocks import Reasoning
+from blockwire.codec.encoding import check
+from blockwire.history.places import Place, placed, substituted
+from blockwire.model.blocks import Block, Media, Reasoning, Text, ToolResult
+from blockwire.model.changes import Policy
 from blockwire.model.messages import Message
 from blockwire.prepare.binding import after_an_edit
+from blockwire.prepare.target import Target
 
 
 def is_summary(message: Any) -> bool:
@@ -19,14 +22,21 @@ def after_a_summary(history: list[Message]) -> list[Message]:
     return substituted(history, {place: after_an_edit(block) for place, block in signed.items()})
 
 
-def noting_unread_files(messages: Sequence[Any], profile: Mapping[str, Any]) -> list[Any]:
-    """Deep Agents swaps a file that the profile rules out for a note, unless it was stringified."""
-    noted = list(messages)
-    for index, message in enumerate(messages):
-        if "read_file_media_type" in message.additional_kwargs and type(message.content) is str:
-            for kind in ("audio", "video"):
-                is_kind = message.content.startswith(f'[{{"type": "{kind}"')
-                if is_kind and profile.get(f"{kind}_inputs") is False:
-                    note = f"[The file was not attached: this model does not take {kind}.]"
-                    noted[index] = message.model_copy(update={"content": note})
-    return noted
+def noting_unread_files(
+    history: list[Message], originals: Sequence[Any], target: Target, policy: Policy
+) -> list[Message]:
+    """Deep Agents swaps a file that is refused for a note, but not one that became JSON text."""
+    calls = {
+        message.tool_call_id
+        for message in originals
+        if "read_file_media_type" in message.additional_kwargs and type(message.content) is str
+    }
+    notes: dict[Place, Block] = {}
+    for place, block in placed(history) if calls else ():
+        holder = history[place[0]].content[place[1]]
+        is_read = isinstance(holder, ToolResult) and holder.call_id in calls
+        if is_read and isinstance(block, Media):
+            for problem in check(block, target, policy=policy):
+                if problem.path.startswith("messages"):
+                    notes[place] = Text(f"[The file was not attached: {problem.message}]")
+    return substituted(history, notes) if notes else history

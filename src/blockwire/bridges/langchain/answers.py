@@ -8,10 +8,13 @@ from blockwire.bridges.langchain import native
 from blockwire.bridges.langchain.blocks_in import CALL_TYPES, as_written
 from blockwire.bridges.langchain.carried import field
 from blockwire.bridges.objects import as_data
+from blockwire.formats.openai_chat import assistant as chat
 from blockwire.formats.openai_chat.calls import decode_call
 from blockwire.model.base import Issuer, Json
-from blockwire.model.blocks import Block, ToolCall
+from blockwire.model.blocks import Audio, Block, Refusal, ToolCall
 from blockwire.model.errors import DecodeError
+
+_ASIDES = {"audio": Audio, "refusal": Refusal, "tool_calls": ToolCall, "function_call": ToolCall}
 
 
 def with_late_news(content: list[Any], carried: Json) -> list[Any]:
@@ -31,6 +34,17 @@ def _completed(item: Any, calls: Json, revised: Json) -> Any:
     if item.get("type") in CALL_TYPES and (extras := calls.get(str(item.get("id")))):
         return item | {"extras": extras}
     return revised.get(str(item.get("index")), item)
+
+
+def told_aside(blocks: list[Block], data: Json, more: Json) -> list[Block]:
+    """Read what stands beside the content in OpenAI's spelling, unless the content repeats it."""
+    held = set(map(type, blocks))
+    aside = {
+        key: value
+        for key, kind in _ASIDES.items()
+        if kind not in held and (value := more.get(key) or data.get(key))
+    }
+    return list(chat.decode(as_data(aside), Issuer("openai-chat"), {}).content) if aside else []
 
 
 def merge_calls(blocks: list[Block], data: Json, signatures: Json) -> None:

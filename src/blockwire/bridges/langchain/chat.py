@@ -14,9 +14,9 @@ try:
 except ImportError:
     raise MissingExtra("langchain", "use ChatBlockwire") from None
 
+from blockwire.bridges.breakpoints import needs_breakpoints, with_breakpoints
 from blockwire.bridges.langchain import tools as spellings
 from blockwire.bridges.langchain.agents import after_a_summary, is_summary, noting_unread_files
-from blockwire.bridges.langchain.breakpoints import with_breakpoints
 from blockwire.bridges.langchain.counting import token_counter
 from blockwire.bridges.langchain.errors import as_model_errors
 from blockwire.bridges.langchain.profile import profile_of
@@ -37,6 +37,13 @@ from blockwire.transport.client import Client
 
 _REQUEST_FIELDS = ("temperature", "top_p", "max_tokens", "stop", "reasoning", "options")
 _CLIENT_FIELDS = ("base_url", "timeout", "max_retries", "policy", "store")
+
+
+class _Clients(dict[tuple[type, str], Any]):
+    """A model's open connections, which a deep copy or a pickle of it leaves behind."""
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _Clients, ()
 
 
 class ChatBlockwire(BaseChatModel):
@@ -65,12 +72,12 @@ class ChatBlockwire(BaseChatModel):
     client: Any = Field(default=None, exclude=True, repr=False)
     async_client: Any = Field(default=None, exclude=True, repr=False)
 
-    _clients: dict[tuple[type, str], Any] = PrivateAttr(default={})
+    _clients: _Clients = PrivateAttr(default_factory=_Clients)
 
     def __init__(self, model: str | Target, **fields: Any) -> None:
+        resolve(model if not isinstance(model, str) else Target(model, fields.get("format")))
         if isinstance(model, Target):
             model, fields = model.name, {"format": model.format, **fields}
-        resolve(Target(model, fields.get("format")))
         super().__init__(**{"model": model, **fields})
 
     @property
@@ -175,18 +182,19 @@ class ChatBlockwire(BaseChatModel):
         if client is None and "model" in fields and "/" in name:
             provider = name.partition("/")[0] + "/"
             name = provider + fields.pop("model").removeprefix(provider)
-        history = from_langchain(noting_unread_files(messages, self.profile or {}))
+        target = Target(name, self.format)
+        history = noting_unread_files(from_langchain(messages), messages, target, self.policy)
         if any(map(is_summary, messages)):
             history = after_a_summary(history)
-        if cache := self._cache_for(name, bool(fields["tools"])):
+        if cache := self._cache_for(target, bool(fields["tools"])):
             history = with_breakpoints(history, cache)
         return client or self._client_for(kind, name), as_request(history, **fields), name
 
-    def _cache_for(self, name: str, has_tools: bool) -> Cache | None:
+    def _cache_for(self, target: Target, has_tools: bool) -> Cache | None:
         """Writing Claude's cache costs extra, which by default only an agent's loop is to repay."""
         wanted = self.prompt_cache
-        if wanted is None and has_tools and "claude" in name:
-            wanted = bool(resolve(Target(name, self.format)).rules.cache_places)
+        if wanted is None and has_tools:
+            wanted = needs_breakpoints(resolve(target))
         return Cache(wanted if isinstance(wanted, str) else None) if wanted else None
 
     def _client_for(self, kind: type, name: str) -> Any:
@@ -218,7 +226,7 @@ class ChatBlockwire(BaseChatModel):
     def __copy__(self) -> "ChatBlockwire":
         """A copy may be given other settings, so it makes its own clients."""
         twin = super().__copy__()
-        twin._clients = {}
+        twin._clients = _Clients()
         return twin
 
     @property

@@ -6,16 +6,16 @@ from typing import Any
 from msgspec.structs import replace
 
 from blockwire.bridges.langchain import native
-from blockwire.bridges.langchain.answers import merge_calls, with_late_news
-from blockwire.bridges.langchain.blocks_in import MEDIA_TYPES, read_block
+from blockwire.bridges.langchain.answers import merge_calls, told_aside, with_late_news
+from blockwire.bridges.langchain.blocks_in import read_block
 from blockwire.bridges.langchain.carried import KEY, field, unpack
+from blockwire.bridges.langchain.stringified import stringified_media
 from blockwire.formats.meaning import words
 from blockwire.model import jsontext
 from blockwire.model.base import Issuer, Json
 from blockwire.model.blocks import (
     Block,
     Reasoning,
-    Refusal,
     ResultBlock,
     Text,
     ToolResult,
@@ -32,7 +32,6 @@ _ROLES: dict[str, Role | None] = {
     **dict.fromkeys(words("ai assistant AIMessage AIMessageChunk"), "assistant"),
     **dict.fromkeys(words("tool ToolMessage ToolMessageChunk"), None),
 }
-_BLOCK_KEYS = words("type text id base64 url file_id mime_type extras image_url source_type data")
 _GEMINI_SIGNATURES = "__gemini_function_call_thought_signatures__"
 
 
@@ -157,30 +156,11 @@ def _result(data: Json, carried: Json | None) -> ToolResult:
     if (call_id := field(data, "tool_call_id", str)) is None:
         raise DecodeError("Missing required key `tool_call_id`", "$.tool_call_id")
     content = data.get("content")
-    blocks = _stringified_media(content) or _read_content(content, None)
+    blocks = stringified_media(content) or _read_content(content, None)
     if not all(isinstance(block, ResultBlock) for block in blocks):
         raise DecodeError("Expected a tool's result to be text and media", "$.content")
     fields = {"call_id": call_id, "content": tuple(blocks)}
     return unpack(ToolResult, carried, fields | {"is_error": data.get("status") == "error"})
-
-
-def _stringified_media(content: Any) -> list[Block] | None:
-    """LangGraph writes a result that holds audio or video as the JSON text of its blocks.
-
-    A tool's own JSON stays text: every item must be just a block, and a medium must be typed.
-    """
-    if not (isinstance(content, str) and content.startswith('[{"') and '"mime_type"' in content):
-        return None
-    try:
-        items = jsontext.parse(content)
-        for item in items:
-            is_block = isinstance(item, dict) and item.keys() <= _BLOCK_KEYS
-            if not (is_block and item.get("type") in ("text", "image_url", *MEDIA_TYPES)):
-                return None
-        is_typed = any(item.get("mime_type") for item in items)
-        return _read_blocks(items, None, "") if is_typed else None
-    except DecodeError:
-        return None
 
 
 def _answer(data: Json, more: Json, carried: Json) -> list[Block]:
@@ -192,9 +172,7 @@ def _answer(data: Json, more: Json, carried: Json) -> list[Block]:
     blocks = _read_content(content, issuer)
     if data.get("tool_calls") or data.get("invalid_tool_calls"):
         merge_calls(blocks, data, field(more, _GEMINI_SIGNATURES, dict) or {})
-    thought, refusal = more.get("reasoning_content"), more.get("refusal")
+    thought = more.get("reasoning_content") or data.get("reasoning_content")
     if thought and isinstance(thought, str) and Reasoning not in map(type, blocks):
         blocks.insert(0, Reasoning(thought, issuer=Issuer("openai-chat")))
-    if refusal and isinstance(refusal, str) and Refusal not in map(type, blocks):
-        blocks.append(Refusal(refusal))
-    return blocks
+    return blocks + told_aside(blocks, data, more)

@@ -44,7 +44,7 @@ def reply_fields(reply: Reply, model: str) -> Json:
 def _outcome(reply: Reply, model: str) -> Json:
     metadata = present(
         id=reply.id,
-        model_name=reply.model or model.split("/", 1)[-1],
+        model_name=reply.model or model.split("/", 1)[-1] or None,
         finish_reason=reply.raw_stop or reply.stop,
         normalized_finish_reason=_FINISH_REASONS.get(reply.stop, "other"),
         finish_state="suspended" if reply.stop == "paused" else None,

@@ -2,18 +2,14 @@
 
 from typing import Any
 
-from blockwire.bridges.containers import Container
 from blockwire.bridges.langchain.carried import SHAPE
+from blockwire.bridges.langchain.exporting import write as encode
 from blockwire.bridges.langchain.reading import from_langchain
-from blockwire.bridges.langchain.writing import write_messages
-from blockwire.formats.rules import Rules
 from blockwire.formats.wire import need
-from blockwire.model.base import Json
 from blockwire.model.errors import DecodeError
 from blockwire.model.requests import Request
-from blockwire.prepare.report import Report
 
-_LIST = Container(SHAPE, Rules(), lambda _: None)
+__all__ = ["decode", "encode"]
 
 
 def decode(data: Any) -> Request:
@@ -26,8 +22,3 @@ def decode(data: Any) -> Request:
     except DecodeError as error:
         raise error.under(".messages") from None
     return Request(messages, extras={SHAPE: data} if data else None)
-
-
-def encode(request: Request, report: Report) -> list[Json]:
-    _LIST.report_settings(request, report)
-    return write_messages(request.messages, report)

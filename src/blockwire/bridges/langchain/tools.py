@@ -15,6 +15,7 @@ from blockwire.model.errors import DecodeError, UsageError
 from blockwire.model.tools import AnyTool, OutputSchema
 
 _DATED_TYPE = re.compile(r".*_\d{8}")
+_NAMES = {"title", "name", "function"}
 _GEMINI_KEY = re.compile(r"google_?search|code_?execution|url_?context|function_?decl", re.I)
 
 
@@ -84,5 +85,6 @@ def read_output(format: Any, strict: bool | None = None) -> OutputSchema | None:
             return openai_shapes.take_output_schema({"strict": True} | as_data(fields), {})
     from langchain_core.utils.function_calling import convert_to_json_schema
 
-    schema = convert_to_json_schema(format)
+    is_untitled = isinstance(format, dict) and "type" in format and not _NAMES & format.keys()
+    schema = as_data(format) if is_untitled else convert_to_json_schema(format)
     return OutputSchema(schema, schema.get("title"), strict=strict is not False)

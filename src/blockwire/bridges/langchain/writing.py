@@ -1,21 +1,17 @@
-"""Writing messages as LangChain's: as dicts, or as its objects."""
+"""Writing messages as LangChain's: the dicts that stand for its objects."""
 
 from collections.abc import Iterator, Sequence
-from functools import partial
 from itertools import groupby
 from typing import Any
 
-from blockwire.bridges.containers import accounted
 from blockwire.bridges.langchain.blocks_out import write_block
 from blockwire.bridges.langchain.carried import KEY, pack
 from blockwire.bridges.langchain.reading import NAMED_IN
+from blockwire.bridges.langchain.stringified import stringified_media
 from blockwire.formats.wire import present
 from blockwire.model.base import Json
 from blockwire.model.blocks import Block, ToolResult
-from blockwire.model.changes import Change, Policy
-from blockwire.model.errors import MissingExtra
 from blockwire.model.messages import Message
-from blockwire.model.requests import Prompt, as_request
 from blockwire.prepare.report import Report
 
 PROVIDER = "blockwire"
@@ -23,26 +19,6 @@ METADATA = {"output_version": "v1", "model_provider": PROVIDER}
 """Tells LangChain that content is standard blocks, and no provider's own."""
 
 _TYPES = {"system": "system", "user": "human", "assistant": "ai"}
-
-
-def to_langchain(
-    messages: Prompt,
-    *,
-    policy: Policy = "safe",
-    changes: list[Change] | None = None,
-    as_dicts: bool = False,
-) -> list[Any]:
-    """Write LangChain's message objects or, with no framework needed, dicts that it accepts."""
-    write = partial(write_messages, as_request(messages).messages)
-    written: list[Json] = accounted(write, policy, changes)
-    if as_dicts:
-        return written
-    try:
-        from langchain_core.messages import AIMessage, HumanMessage, SystemMessage, ToolMessage
-    except ImportError:
-        raise MissingExtra("langchain", "make message objects, or pass as_dicts=True") from None
-    classes = {"system": SystemMessage, "human": HumanMessage, "ai": AIMessage, "tool": ToolMessage}
-    return [classes[fields["type"]](**fields) for fields in written]
 
 
 def write_messages(messages: Sequence[Message], report: Report) -> list[Json]:
@@ -85,7 +61,7 @@ def write_content(blocks: Sequence[Block]) -> str | list[Any]:
     content = [write_block(block) for block in blocks]
     if len(content) == 1 and content[0].keys() == {"type", "text"} and content[0]["type"] == "text":
         text: str = content[0]["text"]
-        if text and not (text.startswith('[{"') and '"mime_type"' in text):
+        if text and not stringified_media(text):
             return text
     return content or ""
 

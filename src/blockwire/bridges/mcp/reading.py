@@ -19,6 +19,7 @@ STOPS: dict[str, Stop] = {
     "maxTokens": "max_tokens",
     "toolUse": "tool_calls",
 }
+_PYTHON_NAMES = {"is_error", "structured_content", "input_schema", "max_tokens", "stop_reason"}
 # A client is free to ignore these.
 _WISHES = ("modelPreferences", "includeContext", "task")
 
@@ -40,6 +41,9 @@ def from_mcp(value: Any, call: ToolCall | str | None = None) -> Any:
 
 
 def _read(data: Json, call: ToolCall | str | None) -> Any:
+    if spelled := data.keys() & _PYTHON_NAMES:
+        reason = "This is the SDK's Python spelling. Pass its object, or dump it with by_alias=True"
+        raise DecodeError(reason, f"$.{min(spelled)}")
     if "type" in data:
         return content.read_block(data)
     if "role" in data:
@@ -56,7 +60,7 @@ def _read(data: Json, call: ToolCall | str | None) -> Any:
         raise DecodeError("The result is not complete. Give the server what it asks for first")
     if not data.keys() & {"content", "structuredContent"}:
         raise DecodeError("Expected an MCP tool, result, content block, message or request")
-    if call is None:
+    if not isinstance(call, ToolCall | str):
         raise UsageError("A tool's result answers a call. Pass it: from_mcp(result, call).")
     return content.read_result(data, call if isinstance(call, str) else call.id)
 

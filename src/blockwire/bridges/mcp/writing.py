@@ -4,7 +4,7 @@ from typing import Any, cast
 
 from msgspec.structs import replace
 
-from blockwire.bridges.containers import Container, accounted, has_details
+from blockwire.bridges.containers import Container, accounted, has_details, report_settings
 from blockwire.bridges.mcp import content
 from blockwire.bridges.mcp.content import WIRE
 from blockwire.bridges.mcp.reading import STOPS
@@ -131,7 +131,7 @@ def _reply(reply: Reply, report: Report) -> Json:
 
 
 def _request(request: Request, report: Report) -> Json:
-    _MCP.report_settings(request, report, _SETTINGS)
+    report_settings(WIRE.name, request, report, _SETTINGS)
     if request.max_tokens is None:
         report.fail("max_tokens", "required", "mcp needs a limit on tokens. Set `max_tokens`.")
     choice = request.tool_choice

@@ -41,18 +41,25 @@ def read_input(data: Any, task: str | None = None) -> tuple[list[Message], Json]
     rest: Json = {}
     if isinstance(data, list):
         history = each(data, "", _message)
-    elif "role" in as_object(data):
+    elif "role" in as_object(data) and (task is None or data.keys() & {"content", "items"}):
         history = [_message(data)]
     else:
         if task is None and not data.keys() & {"chat_history", "items", "embedded_image"}:
             raise DecodeError("Expected `chat_history`, `items` or `embedded_image`, or a task")
         history = take_each(data, "chat_history", _message)
-        turn += take_each(data, "items", _item)
+        if task is None or _has_items(data):
+            turn += take_each(data, "items", _item)
         if data.get("embedded_image") is not None:
             with inside(data, "embedded_image", required=True) as image:
                 turn.append(_embedded_image(image))
         rest = {k: v for k, v in data.items() if k not in _BOOKKEEPING and v not in (None, [], {})}
     return [*history, Message("user", tuple(turn))] if turn else history, rest
+
+
+def _has_items(data: Json) -> bool:
+    """A custom input may have a field of its own called `items`."""
+    items = data.get("items")
+    return isinstance(items, list) and any(type(i) is dict and "content" in i for i in items)
 
 
 def _message(data: Json) -> Message:

@@ -3,7 +3,7 @@
 from typing import Any
 
 from blockwire.bridges.teal.reading import WIRE, read_input
-from blockwire.bridges.teal.writing import write_input as encode
+from blockwire.bridges.teal.writing import write as encode
 from blockwire.model.requests import Request
 
 __all__ = ["decode", "encode"]

@@ -6,7 +6,7 @@ from typing import Any, overload
 import pybase64
 from msgspec import Raw
 
-from blockwire.bridges.containers import Container, accounted
+from blockwire.bridges.containers import Container, accounted, report_settings, report_stop
 from blockwire.bridges.objects import as_data
 from blockwire.bridges.teal.reading import WIRE
 from blockwire.formats import sse
@@ -17,7 +17,7 @@ from blockwire.model import jsontext
 from blockwire.model.base import Json
 from blockwire.model.blocks import Block, Image, Media, Text, ToolCall
 from blockwire.model.changes import Change, Policy
-from blockwire.model.errors import StreamError
+from blockwire.model.errors import StreamError, UsageError
 from blockwire.model.events import CUT_SHORT, Event, ReplyEnd, ReplyStart, TextDelta, unfinished
 from blockwire.model.messages import Message
 from blockwire.model.replies import Reply
@@ -43,13 +43,12 @@ def _tell_exchanges(draft: Draft) -> None:
     draft.exchanges = []
 
 
-_TEXT = Rules(reasoning="dropped", system_role=False)
 _HISTORY = Container(
     WIRE.name,
     Rules(reasoning="dropped", system_role=False, media={"image": Accepts(sources=("inline",))}),
     _tell_exchanges,
 )
-_ANSWER = Container(WIRE.name, _TEXT, _tell_exchanges)
+_ANSWER = Container(WIRE.name, Rules(reasoning="dropped", system_role=False), _tell_exchanges)
 
 
 def to_teal(
@@ -65,10 +64,10 @@ def to_teal(
 
     A reply is read as `output_type` for `output_pydantic`. `fields` are added, as `session_id`.
     """
-    if not isinstance(value, Reply):
-        return dict(accounted(lambda report: write_input(value, report), policy, changes) | fields)
-    response: Json = accounted(lambda report: _response(value, report), policy, changes)
-    if output_type is not None:
+    if not isinstance(value, Reply) and (output_type is not None or extra_data):
+        raise UsageError("`output_type` and `extra_data` are for a reply, and this is a prompt.")
+    response: Json = accounted(lambda report: write(value, report), policy, changes)
+    if isinstance(value, Reply) and output_type is not None:
         response["output_pydantic"] = as_data(value.parse(output_type), nulls=True)
     if extra_data:
         items = [{"key": key, "value": _as_string(each)} for key, each in extra_data.items()]
@@ -76,9 +75,11 @@ def to_teal(
     return response | fields
 
 
-def write_input(prompt: Prompt, report: Report) -> Json:
-    request = as_request(prompt)
-    _HISTORY.report_settings(request, report)
+def write(value: Prompt | Reply, report: Report) -> Json:
+    if isinstance(value, Reply):
+        return _response(value, report)
+    request = as_request(value)
+    report_settings(WIRE.name, request, report)
     history = [_message(message) for message in _HISTORY.fit(request.messages, report)]
     return WIRE.fill({"chat_history": history}, request)
 
@@ -96,8 +97,7 @@ def _item(block: Block) -> Json:
 
 
 def _response(reply: Reply, report: Report) -> Json:
-    if reply.stop not in ("end", "stop_sequence", "tool_calls"):
-        report.lose("stop", "dropped", f"teal cannot say that the reply stopped for {reply.stop}")
+    report_stop(WIRE.name, reply, report)
     text = "".join(message.text for message in _ANSWER.fit_reply(reply, report))
     usage = {
         "completion_tokens": reply.usage.output_tokens or 0,

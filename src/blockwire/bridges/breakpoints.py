@@ -1,10 +1,16 @@
-"""Prompt-cache breakpoints. LangChain's own middleware places them only for `ChatAnthropic`."""
+"""Prompt-cache breakpoints. Agents place them only in their own clients for Claude."""
 
 from msgspec.structs import replace
 
 from blockwire.model.base import Cache
 from blockwire.model.blocks import Reasoning
 from blockwire.model.messages import Message
+from blockwire.prepare.target import Destination
+
+
+def needs_breakpoints(destination: Destination) -> bool:
+    """Whether the model caches nothing unless it is told where."""
+    return "claude" in (destination.model or "") and bool(destination.rules.cache_places)
 
 
 def with_breakpoints(messages: list[Message], cache: Cache) -> list[Message]:
