@@ -1,5 +1,6 @@
 """`blockwire convert` on replies, streams, shapes and batches, and where it writes."""
 
+import base64
 import json
 import os
 import sys
@@ -13,6 +14,7 @@ from blockwire.bridges.converting import SHAPE_NAMES
 from blockwire.cli import main
 from blockwire.formats import FORMAT_NAMES
 from tests.support.bodies import fixture
+from tests.support.shapes import PNG
 
 HELLO = {"model": "m", "messages": [{"role": "user", "content": "Hello"}]}
 VIDEO = {"type": "video_url", "video_url": {"url": "https://example.com/a.mp4"}}
@@ -150,3 +152,59 @@ def test_a_closed_pipe_ends_the_command_quietly(cli, monkeypatch):
     with os.fdopen(writer, "w") as pipe, monkeypatch.context() as patch:
         patch.setattr(sys, "stdout", pipe)
         assert cli("convert --to gemini", HELLO) == (141, b"", "")
+
+
+AXIO_IMAGE = {"type": "image", "media_type": "image/png", "data": base64.b64encode(PNG).decode()}
+
+
+@pytest.mark.parametrize(
+    ("shape", "given"),
+    [
+        ("teal", {"chat_history": HELLO["messages"]}),
+        ("langchain", {"messages": [{"type": "human", "content": "Hello"}]}),
+        ("langchain", [*HELLO["messages"], {"role": "ai", "content": "Hi"}]),
+        ("axio", [{"role": "user", "content": [AXIO_IMAGE]}]),
+    ],
+)
+def test_a_shape_that_leaves_no_doubt_need_not_be_named(cli, shape, given):
+    found = cli("convert --to gemini --json", given).json
+    assert found["source"] == shape
+    assert found == cli(f"convert --from {shape} --to gemini --json", given).json
+
+
+def test_a_reply_keeps_its_usage_in_a_shape_and_its_stop_is_accounted_for(cli):
+    reply = bw.Reply(bw.assistant("Hi"), "max_tokens", usage=bw.Usage(3, 4))
+    body = bw.encode_reply(reply, "anthropic").body
+    (message,) = cli("convert --to langchain", body).json
+    assert message["usage_metadata"]["total_tokens"] == 7
+    assert message["response_metadata"]["normalized_finish_reason"] == "length"
+    assert "stop: dropped" in cli("convert --to axio", body).errors
+    response = cli("convert --to teal", body)
+    assert "stop: dropped" in response.errors
+    assert cli("convert --to openai-chat", response.data).json["usage"]["total_tokens"] == 7
+
+
+def test_a_batch_line_for_another_endpoint_is_not_taken_for_a_prompt(cli):
+    embedding = {"custom_id": "a", "url": "/v1/embeddings", "body": {"model": "m", "input": "x"}}
+    chat = {"custom_id": "b", "url": "/chat/completions", "body": HELLO}
+    done = cli("convert --to anthropic", lines(embedding, chat))
+    assert (done.status, [row["custom_id"] for row in done.rows]) == (2, ["b"])
+
+
+@pytest.mark.parametrize(
+    ("options", "advice"),
+    [
+        ("--to openai/gpt-5.5 --model other", "Leave out --model"),
+        ("--to teal --format gemini", "Leave out --format"),
+        ("--to langchian", "Did you mean 'langchain'?"),
+        ("--to gemini --from axios", "Did you mean 'axio'?"),
+        ("--to claude-sonnet-5-6", "Did you mean 'anthropic/claude-sonnet-5-6'?"),
+    ],
+)
+def test_a_slip_in_the_options_is_named(cli, options, advice):
+    done = cli(f"convert {options}", HELLO)
+    assert (done.status, advice in done.errors) == (2, True)
+
+
+def test_help_takes_a_command(cli):
+    assert cli("help convert").text.startswith("usage: blockwire convert")

@@ -46,12 +46,13 @@ class _Parser(argparse.ArgumentParser):
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run a command line, and return its exit code."""
     name, *rest = (sys.argv[1:] if arguments is None else arguments) or ["--help"]
+    if name == "help" and rest:
+        name, rest = rest[0], ["--help"]
     if name not in COMMANDS:
         return _without_command(name)
     is_own_process = arguments is None
-    if (
-        is_own_process
-    ):  # what is imported lives until the exit, so searching it for garbage is waste
+    if is_own_process:
+        # What is imported lives until the exit, so searching it for garbage is waste.
         gc.disable()
     from blockwire.cli.outcomes import run
 

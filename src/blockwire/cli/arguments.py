@@ -1,11 +1,16 @@
 """The options that several commands share."""
 
 from argparse import ArgumentParser, Namespace
+from collections.abc import Sequence
+from contextlib import suppress
 
 from blockwire.bridges.converting import SHAPE_NAMES
 from blockwire.formats import FORMAT_NAMES
+from blockwire.model.errors import UsageError
 from blockwire.prepare.report import POLICIES
 from blockwire.prepare.target import Target, resolve
+from blockwire.registry.catalog import capabilities
+from blockwire.registry.names import closest
 
 NAMES = f"formats: {', '.join(FORMAT_NAMES)}\nshapes:  {', '.join(SHAPE_NAMES)}"
 
@@ -29,8 +34,29 @@ def add_fitting(parser: ArgumentParser) -> None:
     )
 
 
-def target_of(name: str, options: Namespace) -> Target:
+def target_of(name: str, options: Namespace, shapes: Sequence[str] = ()) -> Target:
     """Resolve a target now, so that a slip in its name is found before any input is read."""
-    target = Target(name, options.format)
-    resolve(target)
+    return _resolved(Target(name, options.format), shapes)
+
+
+def check_source(name: str | None) -> None:
+    if name is not None and name not in SHAPE_NAMES:
+        _resolved(Target(name), SHAPE_NAMES)
+
+
+def _resolved(target: Target, shapes: Sequence[str]) -> Target:
+    """`shapes` are other names that could have been meant."""
+    try:
+        resolve(target)
+    except UsageError:
+        if "/" not in target.name and (meant := _meant(target.name, shapes)):
+            raise UsageError(f"Unknown name {target.name!r}. Did you mean {meant!r}?") from None
+        raise
     return target
+
+
+def _meant(name: str, shapes: Sequence[str]) -> str | None:
+    with suppress(UsageError):
+        if (info := capabilities(name)).known:
+            return info.name
+    return closest(name, shapes, cutoff=0.7)

@@ -72,10 +72,8 @@ def run(options: Namespace) -> int:
         print_json({"text": reply.text, "files": saved, "reply": jsontext.parse(dumps(reply))})
     else:
         _report(reply, saved, [b.source.url for b in media if isinstance(b.source, Url)])
-    is_refused = reply.stop in ("refusal", "filtered") or Refusal in map(
-        type, reply.message.content
-    )
-    return REFUSED if is_refused else DONE
+    has_refusal = Refusal in map(type, reply.message.content)
+    return REFUSED if has_refusal or reply.stop in ("refusal", "filtered") else DONE
 
 
 def _messages(options: Namespace) -> list[Message]:

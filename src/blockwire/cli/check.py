@@ -7,7 +7,7 @@ from blockwire.cli import arguments
 from blockwire.cli.batches import each_line
 from blockwire.cli.inputs import open_input
 from blockwire.cli.outcomes import DONE, REFUSED
-from blockwire.cli.reading import Found, check_source, is_batch, read_one, read_value
+from blockwire.cli.reading import Found, is_batch, read_one, read_value
 from blockwire.cli.terminal import print_json, say
 from blockwire.cli.verdicts import error_printer, print_account, verdict
 from blockwire.display.text import counted
@@ -28,7 +28,7 @@ def declare(parser: ArgumentParser) -> None:
 
 
 def run(options: Namespace) -> int:
-    check_source(options.source)
+    arguments.check_source(options.source)
     target = arguments.target_of(options.model, options)
 
     def check_line(number: int, data: Any) -> int:

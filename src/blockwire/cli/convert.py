@@ -13,13 +13,11 @@ from blockwire.cli.batches import Progress, each_line
 from blockwire.cli.inputs import Input, open_input
 from blockwire.cli.outcomes import DONE, as_json
 from blockwire.cli.outputs import Write, is_stdout, open_output
-from blockwire.cli.reading import Found, check_source, is_batch, read_one, read_stream, read_value
+from blockwire.cli.reading import Found, is_batch, read_one, read_stream, read_value
 from blockwire.cli.terminal import note_changes
-from blockwire.codec.encoding import encode_reply
 from blockwire.model import jsontext
 from blockwire.model.changes import Change
 from blockwire.model.errors import Error, UsageError
-from blockwire.model.replies import Reply
 from blockwire.prepare.target import Target
 
 EXAMPLES = f"""\
@@ -48,8 +46,8 @@ def declare(parser: ArgumentParser) -> None:
 
 
 def run(options: Namespace) -> int:
-    check_source(options.source)
-    target = options.to if options.to in SHAPE_NAMES else arguments.target_of(options.to, options)
+    arguments.check_source(options.source)
+    target = _target(options)
     with open_input(options.file) as file, open_output(options.output, file) as write:
         converter = _Converter(options, target, write)
         if is_batch(file):
@@ -64,6 +62,16 @@ def run(options: Namespace) -> int:
     return DONE
 
 
+def _target(options: Namespace) -> str | Target:
+    if options.model and options.to.partition("/")[2]:
+        raise UsageError(f"{options.to} names the model already. Leave out --model.")
+    if options.to not in SHAPE_NAMES:
+        return arguments.target_of(options.to, options, SHAPE_NAMES)
+    if options.format:
+        raise UsageError(f"{options.to} has no formats. Leave out --format.")
+    return str(options.to)
+
+
 class _Converter:
     def __init__(self, options: Namespace, target: str | Target, write: Write) -> None:
         self._options, self._target, self._write = options, target, write
@@ -72,10 +80,7 @@ class _Converter:
     def one(self, found: Found, **place: int) -> list[Change]:
         options = self._options
         found.value = replace(found.value, model=options.model or found.value.model)
-        if isinstance(found.value, Reply) and self._target not in SHAPE_NAMES:
-            encoded = encode_reply(found.value, self._target, policy=options.policy)
-        else:
-            encoded = encode_any(found.request, self._target, policy=options.policy)
+        encoded = encode_any(found.value, self._target, policy=options.policy)
         if not options.json and found.batch_id is None:
             for chunk in encoded.chunks():
                 self._write(chunk)

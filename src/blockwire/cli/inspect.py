@@ -10,7 +10,7 @@ from blockwire.cli import arguments
 from blockwire.cli.inputs import open_input
 from blockwire.cli.outcomes import DONE
 from blockwire.cli.outputs import is_stdout, open_output
-from blockwire.cli.reading import SAVED, Found, check_source, is_batch, read_one
+from blockwire.cli.reading import SAVED, Found, is_batch, read_one
 from blockwire.cli.tables import print_table
 from blockwire.cli.terminal import note, print_json, say
 from blockwire.cli.verdicts import print_account, verdict
@@ -42,7 +42,7 @@ def declare(parser: ArgumentParser) -> None:
 
 
 def run(options: Namespace) -> int:
-    check_source(options.source)
+    arguments.check_source(options.source)
     if options.html and options.file is None and options.html.lower().endswith((".json", ".jsonl")):
         raise UsageError(f"--html would write to {options.html}. Put the input's name before it.")
     if options.html == "-" and options.json:

@@ -10,6 +10,7 @@ from msgspec import Struct
 from blockwire.bridges.converting import SHAPE_NAMES, decode_any
 from blockwire.cli import envelopes
 from blockwire.cli.inputs import Input
+from blockwire.cli.shapes import LANGCHAIN_TYPES, detect_shape
 from blockwire.codec.decoding import decode_reply
 from blockwire.codec.detection import detect_format, detect_reply_format
 from blockwire.formats import eventstream, sse
@@ -23,7 +24,6 @@ from blockwire.model.requests import Request, as_request
 from blockwire.prepare.target import resolve
 
 SAVED = "blockwire"
-_LANGCHAIN_TYPES = ("human", "ai", "system", "tool", "constructor")
 _EVENTS_LOOKED_AT = 20
 
 
@@ -39,11 +39,6 @@ class Found(Struct):
         if isinstance(self.value, Request):
             return self.value
         return Request((self.value.message,), model=self.value.model)
-
-
-def check_source(name: str | None) -> None:
-    if name is not None and name not in SHAPE_NAMES:
-        resolve(name)
 
 
 def is_batch(file: Input) -> bool:
@@ -78,6 +73,11 @@ def read_one(file: Input, source: str | None, path: str | None = None) -> Found:
 
 
 def read_value(data: Any, source: str | None, path: str | None = None) -> Found:
+    source = source or detect_shape(data)
+    if source == "teal" and isinstance(data, dict) and "token_usage" in data:
+        from blockwire.bridges.teal import from_teal
+
+        return Found(from_teal(data), source)
     if source in SHAPE_NAMES:
         return Found(decode_any(data, source), source)
     if isinstance(data, list) or _is_message(data):
@@ -140,8 +140,6 @@ def _read_list(items: list[Any], source: str | None) -> Found:
         raise DecodeError("This is a list of bodies. Write it as JSON Lines, as `jq -c .[]` does")
     if source is not None:
         key = resolve(source).format.conversation_key
-    elif objects[0].get("type") in _LANGCHAIN_TYPES:
-        return read_value(items, "langchain")
     elif (messages := _own_messages(items)) is not None:
         return Found(Request(messages), SAVED)
     elif any("parts" in item for item in objects):
@@ -183,7 +181,7 @@ def _is_saved(data: Any) -> bool:
 def _is_message(data: Any) -> bool:
     if not isinstance(data, dict) or detect_reply_format(data):
         return False
-    return "role" in data or data.get("type") in _LANGCHAIN_TYPES
+    return "role" in data or data.get("type") in LANGCHAIN_TYPES
 
 
 def _is_item(item: dict[str, Any]) -> bool:
