@@ -218,3 +218,18 @@ def test_what_needs_refusing_or_fitting_is_not_uploaded_unasked(serve, connect):
     changes = client.send([wide, bw.attach("café".encode("utf-16"))]).changes
     assert [change.action for change in changes] == ["converted"] * 2
     assert not service.files
+
+
+def test_nothing_is_uploaded_for_a_request_that_is_refused(serve, connect):
+    service = FileService("anthropic")
+    client = connect(serve(service), TARGETS["anthropic"], auto_upload=100)
+    with pytest.raises(bw.UnsupportedContent, match="audio"):
+        client.send(bw.user(bw.attach(SCREENSHOT), sound(200, b"\1")))
+    assert service.made == 0
+
+
+def test_another_providers_file_is_not_deleted(serve, connect):
+    server = serve(FileService("openai"))
+    with pytest.raises(bw.UsageError, match="anthropic holds"):
+        connect(server, TARGETS["openai"]).delete_file(bw.FileId("f1", "anthropic"))
+    assert not server.seen

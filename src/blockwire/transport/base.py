@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 from blockwire.codec.addressing import root_of
 from blockwire.codec.decoding import decode_reply
 from blockwire.codec.encoded import Encoded
-from blockwire.codec.encoding import encode_request
+from blockwire.codec.encoding import check, encode_request
 from blockwire.codec.stream_decoding import StreamDecoder
 from blockwire.model.blocks import Media, MediaBlock
 from blockwire.model.changes import Change, Policy
@@ -137,8 +137,10 @@ class BaseClient:
             if self._load and any(type(block.source) is Stored for block in media.values()):
                 request = yield from work(partial(self._load, request))
                 media = find_media(request)
-            rules = resolve(target).rules
-            request, changes = yield from self._media.resolve(operation, request, media, rules)
+            rules, checker = resolve(target).rules, partial(check, target=target, policy=policy)
+            request, changes = yield from self._media.resolve(
+                operation, request, media, rules, checker
+            )
             # Fitting a medium can take seconds.
             encoded = yield from work(partial(encode_request, request, target, policy=policy))
             encoded.changes[:0] = changes
@@ -197,6 +199,9 @@ class BaseClient:
         source = file.source if isinstance(file, Media) else file
         if not isinstance(source, FileId | str):
             raise UsageError(f"Expected an uploaded file or its id, got {file!r}")
+        owners = (None, self._destination.host, *self._provider.formats)
+        if isinstance(source, FileId) and source.owner not in owners:
+            raise UsageError(f"{source.owner} holds that file, not {self._destination.host}.")
         id = source if isinstance(source, str) else source.id
         self._media.forget(id)
         yield from (yield from self._files()).delete(id)

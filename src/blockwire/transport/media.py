@@ -25,6 +25,7 @@ if TYPE_CHECKING:
 
 Placed: TypeAlias = dict[str, MediaBlock]
 """Media by their paths in a request."""
+Checker: TypeAlias = Callable[[Request], list[Problem]]
 Uploader: TypeAlias = Callable[[MediaBlock, Operation], Flow[MediaBlock]]
 
 _FETCHED_BYTES = 64 << 20
@@ -61,10 +62,18 @@ class Resolver:
         self._lock = threading.Lock()
 
     def resolve(
-        self, operation: Operation, request: Request, media: Placed, rules: Rules
+        self, operation: Operation, request: Request, media: Placed, rules: Rules, check: Checker
     ) -> Flow[tuple[Request, list[Change]]]:
         fetched = yield from self._fetch_all(operation, media, rules)
-        uploaded = yield from self._upload_all(operation, media | fetched, rules)
+        large = yield from self._choose_uploads(media | fetched, rules)
+        if large:  # a request that is refused must leave no file behind
+            planned = {path: _uploaded(block, FileId("planned")) for path, block in large.items()}
+            if problems := (
+                yield from work(partial(check, _substituted(request, fetched | planned)))
+            ):
+                raise UnsupportedContent(problems)
+        sources = yield from together([self._upload_once(operation, b) for b in large.values()])
+        uploaded = dict(zip(large, map(_uploaded, large.values(), sources), strict=True))
         changes = [
             *(Change(path, "replaced", "the URL was fetched", lossy=False) for path in fetched),
             *(
@@ -125,18 +134,14 @@ class Resolver:
                 del self._fetched[next(iter(self._fetched))]
         return content
 
-    def _upload_all(self, operation: Operation, media: Placed, rules: Rules) -> Flow[Placed]:
+    def _choose_uploads(self, media: Placed, rules: Rules) -> Flow[Placed]:
         if self._upload_over is None:
             return {}
         if paths := list(_too_large(media, rules, self._upload_over)):
             from blockwire.transport.files.eligibility import is_usable_as_is
 
             paths = yield from work(lambda: [p for p in paths if is_usable_as_is(media[p], rules)])
-        sources = yield from together([self._upload_once(operation, media[p]) for p in paths])
-        return {
-            path: replace(media[path], source=source, media_type=_type_of(media[path]))
-            for path, source in zip(paths, sources, strict=True)
-        }
+        return {path: media[path] for path in paths}
 
     def _upload_once(self, operation: Operation, block: MediaBlock) -> Flow[FileId]:
         digest = (yield from work(partial(hashlib.sha256, block.data or b""))).digest()
@@ -180,6 +185,10 @@ def _inlined(block: MediaBlock, data: bytes, declared: str | None) -> MediaBlock
     if not mime.stated(declared) or ";" in (block.media_type or ""):
         declared = None
     return replace(block, source=Inline(data), media_type=declared or block.media_type)
+
+
+def _uploaded(block: MediaBlock, source: FileId) -> MediaBlock:
+    return replace(block, source=source, media_type=_type_of(block))
 
 
 def _type_of(block: Media) -> str | None:
