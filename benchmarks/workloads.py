@@ -6,8 +6,9 @@ import random
 import struct
 import zlib
 
-_WORDS = """the a of to in is that it for on with as this file test error line value return
-function module import config build path result request cache token stream parse check""".split()
+_SAMPLE = """the a of to in is that it for on with as this file test error line value return
+function module import config build path result request cache token stream parse check"""
+_WORDS = _SAMPLE.split()
 
 
 def _prose(rng, length):

@@ -12,7 +12,9 @@ from integration.servers import free_ports, installed, serving
 WEIGHTS = "HuggingFaceTB/SmolLM2-135M-Instruct"
 
 # Ollama refuses requests with tools unless the template mentions `.Tools`.
+# Its threads wait by spinning, so on a busy machine one is faster than several.
 MODELFILE = '''FROM {weights}
+PARAMETER num_thread 1
 PARAMETER stop <|im_end|>
 TEMPLATE """{{{{ if .Tools }}}}<|im_start|>system
 Tools: {{{{ .Tools }}}}<|im_end|>

@@ -3,8 +3,7 @@ import sys
 from datetime import date
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 
 import blockwire as bw
 from blockwire.registry.facts import INPUTS

@@ -12,8 +12,7 @@ from functools import cache
 from itertools import cycle, product
 
 import pytest
-from hypothesis import Phase, given, settings
-from hypothesis import strategies as st
+from hypothesis import Phase, given, settings, strategies as st
 from msgspec.structs import replace
 
 import blockwire as bw

@@ -189,7 +189,7 @@ def test_a_reply_that_trickles_ends_at_the_total_timeout(serve, connect):
         {"timeout": 0},
         {"idle_timeout": "5"},
         {"policy": "loose"},
-        {"http": object()},
+        {"http": 7},
         {"fetch_urls": "yes"},
         {"auto_upload": True},
         {"base_url": "ftp://host"},

@@ -62,11 +62,16 @@ class Resolver:
         self._lock = threading.Lock()
 
     def resolve(
-        self, operation: Operation, request: Request, media: Placed, rules: Rules, check: Checker
+        self,
+        operation: Operation,
+        request: Request,
+        media: Placed,
+        rules: Rules,
+        check: Checker | None = None,
     ) -> Flow[tuple[Request, list[Change]]]:
         fetched = yield from self._fetch_all(operation, media, rules)
         large = yield from self._choose_uploads(media | fetched, rules)
-        if large:  # a request that is refused must leave no file behind
+        if large and check:  # a request that is refused must leave no file behind
             planned = {path: _uploaded(block, FileId("planned")) for path, block in large.items()}
             if problems := (
                 yield from work(partial(check, _substituted(request, fetched | planned)))
