@@ -196,3 +196,10 @@ def test_the_model_is_described_from_the_registry():
 
 def test_the_example_runs():
     assert run_example("axio_agent.py") == "httpx is missing.\n"
+
+
+def test_null_arguments_are_none():
+    with FakeProvider(bw.ToolCall("call_1", "screenshot", "null"), "Done.") as fake:
+        _, history = run(fake, "openai-chat", screenshot)
+    assert [b.input for m in history for b in m.content if hasattr(b, "input")] == [{}]
+    assert media_of(fake.requests[-1]) == [SHOT]

@@ -79,11 +79,19 @@ def test_an_error_is_both_ours_and_langchains(ours, theirs):
 
 
 @pytest.mark.parametrize("way", WAYS)
-@pytest.mark.parametrize("arguments", ['{"a": "cu', '{"a": "cu\\', '{"a": [[1', '{"a"', "null"])
+@pytest.mark.parametrize("arguments", ['{"a": "cu', '{"a": "cu\\', '{"a": [[1', '{"a"', "nu"])
 def test_a_call_that_was_cut_off_is_never_run(way, arguments):
     call = bw.ToolCall("c", "write", arguments)
     message = WAYS[way](ChatBlockwire(CLAUDE, client=StubTransport(call)), "Hi")
     assert (message.tool_calls, len(message.invalid_tool_calls)) == ([], 1)
+    assert from_langchain(message) == [bw.assistant(call)]
+
+
+@pytest.mark.parametrize("way", WAYS)
+def test_null_arguments_are_none(way):
+    call = bw.ToolCall("c", "list", "null")
+    message = WAYS[way](ChatBlockwire(CLAUDE, client=StubTransport(call)), "Hi")
+    assert [each["args"] for each in message.tool_calls] == [{}]
     assert from_langchain(message) == [bw.assistant(call)]
 
 

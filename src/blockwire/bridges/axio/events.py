@@ -104,11 +104,11 @@ class Teller:
         yield events.IterationEnd(0, stop, usage_of(reply.usage), reply.raw_stop or "")
 
     def _end_call(self, index: int, call: ToolCall) -> Iterator[Any]:
-        """axio takes a signature only at a call's start, so one that came later starts it anew."""
-        begun = self._calls.get(index)
-        if begun is None or (begun.signature, begun.name) != (call.signature, call.name):
+        """A call starts anew for a signature that came late, or for `null`, which axio misreads."""
+        begun, is_null = self._calls.get(index), call.arguments.strip() == "null"
+        if begun is None or is_null or (begun.signature, begun.name) != (call.signature, call.name):
             yield _call_start(index, call)
-            yield events.ToolInputDelta(index, call.id, call.arguments)
+            yield events.ToolInputDelta(index, call.id, "{}" if is_null else call.arguments)
 
 
 def _call_start(index: int, call: ToolCall) -> Any:

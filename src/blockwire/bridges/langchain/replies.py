@@ -76,6 +76,8 @@ class Chunks:
         self._model = model
         self._blocks: dict[int, Block] = {}
         """In the order of their first chunks, which is that of the sum's content."""
+        self._held: dict[int, str] = {}
+        """The arguments of each call, while they may still be `null`, which LangChain refuses."""
 
     def of(self, event: Event) -> Json | None:
         if type(event) is TextDelta:
@@ -84,10 +86,12 @@ class Chunks:
         if type(event) is ReasoningDelta:
             return _chunk(type="reasoning", reasoning=event.text, index=event.index)
         if type(event) is ArgumentsDelta:
-            return _call_chunk(event.index, args=event.text)
+            return self._arguments(event.index, event.text)
         if type(event) is BlockStart:
             if type(event.block) in _STREAMED:
                 self._blocks[event.index] = event.block
+            if type(event.block) is ToolCall:
+                self._held[event.index] = ""
             return _opening(event.index, event.block)
         if type(event) is BlockEnd:
             block = self._blocks[event.index] = event.block
@@ -95,6 +99,14 @@ class Chunks:
         if type(event) is ReplyEnd:
             return self._last(event.reply)
         return None
+
+    def _arguments(self, index: int, text: str) -> Json | None:
+        if index in self._held:
+            self._held[index] += text
+            if "null".startswith(self._held[index].strip()):
+                return None
+            text = self._held.pop(index)
+        return _call_chunk(index, args=text)
 
     def _last(self, reply: Reply) -> Json:
         """The finished reply may revise its blocks, add to them or reorder them."""
@@ -109,7 +121,7 @@ class Chunks:
             index = place if is_new else sent[type(block)].popleft()
             order.append(places.setdefault(index, len(places)))
             if isinstance(block, ToolCall):
-                content += _closing(index, block, is_new)
+                content += _closing(index, block, is_new, self._held.get(index, ""))
                 if extras := _late_extras(block):
                     late["calls"][block.id] = extras
             elif is_new:
@@ -132,12 +144,13 @@ class Chunks:
         return with_message_fields(fields | _outcome(reply, self._model), reply.message)
 
 
-def _closing(index: int, call: ToolCall, is_new: bool) -> list[Json]:
+def _closing(index: int, call: ToolCall, is_new: bool, held: str) -> list[Json]:
     """LangChain would mend cut-off arguments and run the call. Stray brackets stop it."""
     stray = "]" * (call.arguments.count("[") + 2)
-    args = "" if call.valid else f'{stray}"{stray}'
+    unsent = "" if call.is_empty else call.arguments if is_new else held
+    args = unsent + ("" if call.valid else f'{stray}"{stray}')
     if is_new:
-        return [_call_part(index, id=call.id, name=call.name, args=call.arguments + args)]
+        return [_call_part(index, id=call.id, name=call.name, args=args)]
     return [_call_part(index, args=args)] if args else []
 
 
