@@ -197,6 +197,8 @@ async def test_a_key_goes_in_a_header_and_nowhere_else(model, options, path, hea
         (OPENAI, {"temperature": 1}, "Unknown option"),
         (OPENAI, {"input_rate": 16}, "hertz"),
         (OPENAI, {"output": "video"}, "audio"),
+        (OPENAI, {"model": 5}, "Name the model"),
+        (OPENAI, {"tools": 5}, "list of tools"),
     ],
 )
 def test_what_cannot_work_is_refused_before_connecting(model, options, complaint):

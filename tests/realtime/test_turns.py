@@ -14,6 +14,7 @@ from tests.realtime.sessions import (
     both,
     in_loop,
     sound_of,
+    speech,
     talking,
     told,
     tone,
@@ -216,3 +217,18 @@ async def test_gemini_tells_of_closing_of_cancelled_calls_and_of_late_transcript
         events = await until(session)
     assert (events[0].code, events[1]) == ("closing", realtime.CallsCancelled(("a",)))
     assert session.messages == [bw.user("Hi"), bw.assistant("Hello.")]
+
+
+@both
+@in_loop
+async def test_a_stored_recording_is_loaded_and_heard(model, tmp_path):
+    store = bw.MediaStore(tmp_path)
+    (recording,) = bw.offload(speech(tone(1, 24_000)), store)[0].content
+    async with talking(model, "Fine.", client={"store": store}, detect_turns=False) as (session, _):
+        await session.send(recording)
+        await session.commit()
+        await session.reply()
+        for unplayed in ("1", float("nan")):
+            with pytest.raises(bw.UsageError, match="seconds"):
+                await session.interrupt(unplayed=unplayed)
+    assert session.messages[0] == bw.user("(1.0 s of speech)")

@@ -11,6 +11,7 @@ from msgspec.structs import replace
 
 from blockwire.formats.realtime import pcm
 from blockwire.formats.realtime.protocol import Protocol
+from blockwire.history.offloading import is_stored
 from blockwire.media.fit.audio import fit_audio
 from blockwire.media.fit.conversion import Unfit
 from blockwire.model import mime
@@ -20,6 +21,7 @@ from blockwire.model.errors import UnsupportedContent, UsageError
 from blockwire.model.messages import Message
 from blockwire.model.requests import Request
 from blockwire.model.sniff import sniff
+from blockwire.model.sources import Inline
 from blockwire.prepare import surrogates
 from blockwire.prepare.pipeline import prepare_request
 from blockwire.prepare.report import Report
@@ -64,6 +66,15 @@ class Fitter:
             raise UsageError(f"An option holds a value of the wrong type: {error}") from error
         return request, names, earlier + changes
 
+    async def samples_in(self, audio: Audio, usual_rate: int) -> tuple[bytes, int]:
+        """Load and decode a recording, off the event loop where there is work to do."""
+        if (store := self._client._store) and is_stored(audio):
+            data = await asyncio.to_thread(store.get, audio)
+            audio = replace(audio, source=Inline(data))
+        if _is_raw(audio):
+            return samples_of(audio, usual_rate)
+        return await asyncio.to_thread(samples_of, audio, usual_rate)
+
     def _speech_lost(self, request: Request) -> list[Change]:
         reason = "a session is told what the model said in words only"
         spoken = (i for i, message in enumerate(request.messages) if _in_words(message) != message)
@@ -105,15 +116,15 @@ def _in_words(message: Message) -> Message:
     return replace(message, content=tuple(blocks))
 
 
-def is_raw(audio: Audio) -> bool:
+def _is_raw(audio: Audio) -> bool:
     return mime.canonical(audio.media_type or "") == "audio/pcm"
 
 
 def samples_of(audio: Audio, usual_rate: int) -> tuple[bytes, int]:
     """Return a recording's samples in mono, and their rate."""
     if audio.data is None:
-        raise UsageError("A session takes audio as bytes, not by reference. Attach the bytes.")
-    if is_raw(audio):
+        raise UsageError("The recording is a reference. Attach its bytes, or pass `store=`.")
+    if _is_raw(audio):
         rate, channels = mime.pcm_layout(audio.media_type or "")
         rate = pcm.checked_rate(audio.sample_rate or rate or usual_rate, "`sample_rate`")
         return _mono(audio.data, audio.channels or channels), rate

@@ -50,6 +50,8 @@ def check(options: RealtimeOptions) -> None:
         raise UsageError('Expected `output` to be "audio" or "text".')
     if type(limit := given.get("max_queued", 1)) is not int or limit < 1:
         raise UsageError("Expected `max_queued` to be a number of bytes.")
+    if not isinstance(given.get("tools") or (), Iterable):
+        raise UsageError("Expected `tools` to be a list of tools.")
     if given.get("unplayed") is not None and not callable(given["unplayed"]):
         raise UsageError("Expected `unplayed` to be a function that returns seconds.")
 

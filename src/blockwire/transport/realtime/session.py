@@ -1,8 +1,10 @@
 """One conversation over a WebSocket."""
 
 import asyncio
+import math
 from collections.abc import Generator
 from contextlib import suppress
+from numbers import Real
 from typing import TYPE_CHECKING, Any, Self, Unpack
 
 from blockwire.formats.realtime import pcm
@@ -19,7 +21,7 @@ from blockwire.model.replies import Reply
 from blockwire.model.requests import Request, as_request
 from blockwire.transport.async_driver import run
 from blockwire.transport.flow import Flow
-from blockwire.transport.realtime.content import Fitter, as_bytes, is_raw, samples_of
+from blockwire.transport.realtime.content import Fitter, as_bytes
 from blockwire.transport.realtime.dialing import ConnectionClosed, Dialer
 from blockwire.transport.realtime.inbox import Inbox
 from blockwire.transport.realtime.line import Line
@@ -56,7 +58,7 @@ class RealtimeSession:
         check(options)
         destination = client._destination
         model = options.get("model") or destination.model
-        if not model:
+        if not (model and isinstance(model, str)):
             raise UsageError('Name the model: pass `model`, or a "provider/model" target.')
         self._client, self._options, self._model = client, options, model
         self._kind = protocol_for(destination, model)
@@ -95,9 +97,7 @@ class RealtimeSession:
         self._need_open()
         blocks = as_blocks(content)
         recordings = [
-            samples_of(each, self.input_rate)
-            if is_raw(each)
-            else await asyncio.to_thread(samples_of, each, self.input_rate)
+            await self._fitter.samples_in(each, self.input_rate)
             for each in blocks
             if isinstance(each, Audio)
         ]
@@ -245,6 +245,8 @@ class RealtimeSession:
     def _interrupt(self, unplayed: float | None, by_provider: bool) -> None:
         if unplayed is None and (ask := self._options.get("unplayed")):
             unplayed = ask()
+        if not (unplayed is None or (isinstance(unplayed, Real) and math.isfinite(unplayed))):
+            raise UsageError("Expected `unplayed` to give a number of seconds.")
         self._deliver()
         if self._protocol.interrupt(self._inbox.drop_audio(unplayed), by_provider):
             self._record.events.append(Interruption())
