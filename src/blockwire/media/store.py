@@ -7,6 +7,7 @@ import time
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from datetime import timedelta
+from io import IOBase
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -19,6 +20,8 @@ from blockwire.model.sources import Stored
 
 Reference: TypeAlias = Stored | Media | str
 """A source, a block that has one, or its hash."""
+
+_Text: TypeAlias = str | bytes | bytearray | memoryview
 
 PREFIX = "sha256:"
 ARCHIVE = f"archive {PREFIX}"
@@ -47,6 +50,8 @@ class MediaStore:
         self._backend: Folder | Remote = open_backend(url, options)
         self.is_remote = isinstance(self._backend, Remote)
         self.signed_urls = signed_urls
+        if not (signed_urls is None or (type(signed_urls) is int and signed_urls >= 0)):
+            raise UsageError("Expected `signed_urls` to be the seconds that each lasts.")
         if signed_urls and not self.is_remote:
             raise UsageError("A folder has no signed URLs. Use an object store, such as s3://.")
 
@@ -109,6 +114,8 @@ class MediaStore:
         hash keeps its object. `keep_recent` protects histories that are not yet saved.
         """
         seconds = keep_recent.total_seconds() if isinstance(keep_recent, timedelta) else keep_recent
+        if not (isinstance(seconds, int | float) and seconds >= 0):
+            raise UsageError("Expected `keep_recent` to be a timedelta or seconds, 0 or more.")
         cutoff, files = time.time() - seconds, self._files()
         reached = self._reached(histories)
         deleted = []
@@ -124,7 +131,8 @@ class MediaStore:
     def _reached(self, histories: Iterable[Any]) -> set[str]:
         reached: set[str] = set()
         opened: set[str] = set()
-        for history in [histories] if isinstance(histories, str | bytes | Value) else histories:
+        is_many = isinstance(histories, Iterable) and not isinstance(histories, _Text | IOBase)
+        for history in histories if is_many else [histories]:
             waiting = [_saved(history)]
             while waiting:
                 for is_archive, found in _MENTION.findall(waiting.pop()):
@@ -168,8 +176,10 @@ def _name(digest: str) -> str:
 
 def _saved(history: Any) -> bytes:
     """Anything else, such as a file's name, would reach nothing and so empty the store."""
-    if isinstance(history, str | bytes):
-        saved = history.encode(errors="replace") if isinstance(history, str) else history
+    if isinstance(history, IOBase):  # whole, since not every line of a file holds a version
+        history = history.read()
+    if isinstance(history, _Text):
+        saved = history.encode(errors="replace") if isinstance(history, str) else bytes(history)
         if b'"version"' in saved:
             return saved
     elif isinstance(history, Value | dict):

@@ -87,7 +87,7 @@ class Remote:
             self._files, path = url_to_fs(f"{scheme}://{rest}", **options)
         except ImportError as error:
             raise MissingExtra(_EXTRAS.get(scheme, "fsspec"), f"store at {scheme}://") from error
-        except ValueError as error:
+        except Exception as error:  # each file system raises its own
             raise UsageError(f"fsspec cannot open this {scheme}:// URL.") from error
         self._path: str = path.rstrip("/")
         self._is_atomic = scheme in _EXTRAS
