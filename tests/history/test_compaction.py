@@ -59,7 +59,8 @@ def test_the_targets_own_limits_and_refusals_need_no_budget(store):
     compacted = bw.compact(history, target, store=store)
     assert bw.check(compacted.messages, target) == []
     assert len(media(compacted.messages)) == 51
-    assert compacted.messages[0].text == "Listen.[Not shown: audio, https://example.com/song.mp3]"
+    shown, _, _ = compacted.messages[0].text.partition(", sha256:")
+    assert shown == "Listen.[Not shown: audio, https://example.com/song.mp3"
 
 
 def test_long_results_go_after_media_and_before_turns(store):
@@ -132,6 +133,20 @@ def test_the_error_says_what_cannot_fit(budget, path, words):
 def test_a_bad_argument_is_a_usage_error(argument):
     with pytest.raises(bw.UsageError):
         bw.compact(session(1), CLAUDE, **argument)
+    with pytest.raises(bw.UsageError):
+        asyncio.run(acompact(session(1), CLAUDE, **argument))
+
+
+def test_a_long_result_leaves_its_beginning_though_it_was_offloaded(store):
+    call = bw.ToolCall("a", "read")
+    history = [bw.user("Read."), bw.assistant(call), bw.user(bw.tool_result(call, "Word. " * 9000))]
+    history += [bw.assistant("Done."), bw.user("And?")]
+    heavy, light = (
+        bw.compact(each, CLAUDE, max_tokens=500, store=store).messages
+        for each in (history, bw.offload(history, store))
+    )
+    assert light == heavy
+    assert "Word. Word." in light[2].content[0].content[0].text
 
 
 def test_thinking_bound_to_an_edited_prefix_is_released_beside_the_callers_settings():

@@ -1,6 +1,8 @@
 """The recall tool, and `describe`."""
 
 import asyncio
+import json
+import re
 
 import pytest
 
@@ -63,3 +65,30 @@ def test_a_second_model_describes_stored_media(store):
     assert asyncio.run(adescribe([block], client)) == "Noise."
     with pytest.raises(bw.UsageError, match="attach"):
         describe("shot.png", client)
+
+
+@pytest.mark.parametrize("summarizer", [None, summarize])
+def test_media_held_elsewhere_are_recalled_too(summarizer, store):
+    media = [bw.Image.from_url(f"https://example.invalid/a.png?id={n}") for n in (1, 2)]
+    media.append(bw.Image(bw.FileId("file_1", "anthropic"), "image/png"))
+    history = [bw.user(media, "Word. " * 2000), bw.assistant("Seen."), bw.user("And?")]
+    budget = {"max_media": 0, "max_tokens": summarizer and 500, "summarize": summarizer}
+    history = bw.loads(bw.dumps(bw.compact(history, CLAUDE, store=store, **budget).messages))
+    recall = bw.recall_tool(bw.Request(history), store)
+    references = re.findall(r", (sha256:\w+)", history[0].text)
+    assert [recall(reference)[1] for reference in references] == media
+
+
+def test_a_caption_is_not_offloaded_out_of_reach(store):
+    history = bw.compact(session(2), CLAUDE, max_media=1, store=store).messages
+    (digest,) = store.hashes()
+    history = bw.offload(history, store, max_text=10)
+    assert bw.recall_tool(history, store)(digest)[1] == screenshot(0)
+
+
+def test_captions_from_a_later_minor_version_still_lead_to_their_media(store):
+    saved = bw.dumps(bw.compact(session(2), CLAUDE, max_media=1, store=store).messages)
+    newer = json.loads(saved.replace(b'"type":"stored"', b'"type":"stored","later":1'))
+    history = bw.loads(newer := newer | {"version": 1.1})
+    assert bw.recall_tool(history, store)(store.hashes()[0])[1] == screenshot(0)
+    assert json.loads(bw.dumps(history)) == newer

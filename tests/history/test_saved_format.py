@@ -3,6 +3,8 @@
 import copy
 import io
 import json
+import sqlite3
+from contextlib import closing
 from pathlib import Path
 
 import pytest
@@ -117,5 +119,10 @@ def test_messages_saved_one_at_a_time_load_as_a_history():
     text = b"\xef\xbb\xbf" + b"\r\n".join(rows) + b"\r\n\r\n"
     for lines in (text, text.decode(), io.BytesIO(text), rows, map(json.loads, rows)):
         assert load_lines(lines) == HISTORY
+    with closing(sqlite3.connect(":memory:")) as database:
+        database.execute("create table chat (message)")
+        database.executemany("insert into chat values (?)", zip(rows))
+        for database.row_factory in (None, sqlite3.Row):
+            assert load_lines(database.execute("select message from chat")) == HISTORY
     with pytest.raises(bw.DecodeError, match="Line 3: Malformed JSON"):
         load_lines(b"\n".join(rows)[:-9])

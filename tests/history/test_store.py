@@ -1,12 +1,15 @@
 """`MediaStore`: integrity, containment and garbage collection."""
 
 import hashlib
+import io
+import json
 import os
 import pickle
 import sys
 import uuid
 
 import pytest
+from msgspec.structs import replace
 
 import blockwire as bw
 from blockwire.media.store import StoreError
@@ -71,7 +74,27 @@ def test_a_killed_writer_corrupts_and_loses_nothing(store, tmp_path):
     assert {len(store.get(digest)) for digest in store.hashes()} == {1 << 20}
 
 
-@pytest.mark.parametrize("form", [list, bw.dumps, lambda h: bw.dumps(h).decode(), bw.Request])
+def as_indented_file(history):
+    return io.StringIO(json.dumps(json.loads(bw.dumps(history)), indent=1))
+
+
+def as_binary_rows(history):
+    return [(memoryview(bw.dumps(message)),) for message in history]
+
+
+def with_summary_rewritten(history):
+    return [history[0], bw.user(replace(history[1].content[0], text="Mine.")), *history[2:]]
+
+
+def after_the_wire(history):
+    return bw.decode_request(bw.encode_request(history[:2], TARGET).body, "anthropic"), history[2:]
+
+
+FORMS = [list, bw.dumps, lambda h: bw.dumps(h).decode(), bw.Request]
+FORMS += [as_indented_file, as_binary_rows, with_summary_rewritten, after_the_wire]
+
+
+@pytest.mark.parametrize("form", FORMS)
 def test_garbage_collection_keeps_what_captions_and_nested_archives_reach(form, store):
     history = bw.offload(session(30, 2000), store)
     for most in (3000, 1500, 700):
@@ -94,9 +117,15 @@ def test_garbage_collection_spares_what_was_put_again_and_others_files(store, tm
     assert {path.name for path in files(tmp_path)} == {again.hash, "notes.txt"}
 
 
-@pytest.mark.parametrize("histories", ["chat.json", ["chat.json"], [None], [[7]]])
+@pytest.mark.parametrize("histories", [None, "chat.json", ["chat.json"], [None], [[7]]])
 def test_what_is_no_history_deletes_nothing(histories, store):
     reference = store.put(b"a")
     with pytest.raises(bw.UsageError):
         store.collect_garbage(histories, keep_recent=0)
     assert reference in store
+
+
+@pytest.mark.parametrize("age", ["1d", None, -1, float("nan")])
+def test_what_is_no_age_deletes_nothing(age, store):
+    with pytest.raises(bw.UsageError, match="keep_recent"):
+        store.collect_garbage([], keep_recent=age)

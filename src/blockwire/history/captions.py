@@ -4,28 +4,42 @@ A caption spells out its reference, for the model and for garbage collection. It
 block as well, which is how a real caption is told from text that merely looks like one.
 """
 
+import hashlib
 from collections.abc import Iterable, Iterator, Sequence
 
 from msgspec.structs import replace
 
 from blockwire.history.places import placed
-from blockwire.history.saved import convert
+from blockwire.history.saved import convert_known
 from blockwire.media.probe import probe, size_of
 from blockwire.media.store import ARCHIVE, PREFIX, hash_of
 from blockwire.model import jsontext
 from blockwire.model.base import NO_HINTS, Hints
-from blockwire.model.blocks import Document, Media, MediaBlock, Text
+from blockwire.model.blocks import Block, Document, Media, MediaBlock, Text
 from blockwire.model.messages import Message
 from blockwire.model.sources import FileId, Stored, Url
 
 _ARCHIVE_TYPE = "application/vnd.blockwire.history+json"
 _WRITER, _KEY = "blockwire", "stands_for"
 _LONGEST_DETAIL = 200
+_SHORT_DIGEST = 16
 
 
 def is_archive(block: Media) -> bool:
     """The block's own type does not tell, since anyone can upload a file under any type."""
     return isinstance(block.source, Stored) and block.source.media_type == _ARCHIVE_TYPE
+
+
+def is_caption(block: Block) -> bool:
+    return bool(block.hints.get(_WRITER, _KEY))
+
+
+def reference_of(block: Media) -> str | None:
+    """What a model quotes to recall a medium. One that is held elsewhere goes by its address."""
+    if isinstance(source := block.source, Url | FileId):
+        address = source.url if isinstance(source, Url) else source.id
+        return hashlib.sha256(address.encode(errors="replace")).hexdigest()[:_SHORT_DIGEST]
+    return source.hash if isinstance(source, Stored) else None
 
 
 def label(block: Media) -> str:
@@ -44,7 +58,7 @@ def label(block: Media) -> str:
         getattr(block, "transcript", None),
         isinstance(source, Url) and source.url.partition("?")[0],
         isinstance(source, FileId) and source.id,
-        isinstance(source, Stored) and PREFIX + source.hash,
+        (reference := reference_of(block)) and PREFIX + reference,
     ]
     details = (" ".join(str(each)[:_LONGEST_DETAIL].split()) for each in known if each)
     return ", ".join(["text" if is_text else block.kind, *details])
@@ -62,8 +76,13 @@ def summary(text: str, archive: Stored | None, media: Sequence[MediaBlock], most
     lines = [f"[Summary of earlier turns{whole}]", text]
     if listed:
         lines += ["[Their latest media]", *(f"- {label(block)}" for block in listed)]
-    kept = [Document(replace(archive, media_type=_ARCHIVE_TYPE))] if archive else []
+    kept = [_as_block(archive)] if archive else []
     return Text("\n".join(lines), hints=_standing_for([*kept, *listed]))
+
+
+def _as_block(archive: Stored) -> Document:
+    """Its name leads garbage collection into it, even once the summary's text is rewritten."""
+    return Document(replace(archive, media_type=_ARCHIVE_TYPE), name=ARCHIVE + archive.hash)
 
 
 def media_of(messages: Iterable[Message]) -> Iterator[MediaBlock]:
@@ -72,7 +91,7 @@ def media_of(messages: Iterable[Message]) -> Iterator[MediaBlock]:
         if isinstance(block, Media):
             yield block
         elif saved := block.hints.get(_WRITER, _KEY):
-            yield from convert(saved, list[MediaBlock])
+            yield from convert_known(saved, list[MediaBlock])
 
 
 def _standing_for(blocks: Iterable[MediaBlock]) -> Hints:

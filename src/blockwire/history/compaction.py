@@ -57,8 +57,7 @@ def compact(
     """
     request = as_request(messages, **{"tools": tools} if tools else {})
     original, store = request.messages, None if store is None else checked(store)
-    if not (summarize is None or callable(summarize) or hasattr(summarize, "send")):
-        raise UsageError("Expected `summarize` to be a function or a client.")
+    _check_summarizer(summarize)
     limits = list(limits_for(request, target, counter, max_tokens, max_bytes, max_media))
     cuts = _old_cuts(original, keep_recent)
     recent = cuts[-1]
@@ -97,6 +96,7 @@ async def acompact(
     """`compact` off the event loop. `summarize` may be asynchronous, or an `AsyncClient`."""
     import asyncio
 
+    _check_summarizer(summarize)
     loop = asyncio.get_running_loop()
 
     def ask(old: list[Message]) -> Any:
@@ -106,6 +106,11 @@ async def acompact(
 
     options["summarize"] = ask if summarize else None
     return await asyncio.to_thread(compact, messages, target, **options)
+
+
+def _check_summarizer(summarize: Any) -> None:
+    if not (summarize is None or callable(summarize) or hasattr(summarize, "send")):
+        raise UsageError("Expected `summarize` to be a function or a client.")
 
 
 def _old_cuts(messages: Sequence[Message], keep_recent: int) -> list[int]:

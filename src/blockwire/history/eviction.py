@@ -6,7 +6,7 @@ from typing import Any
 
 from blockwire.history.budget import Limit, is_medium
 from blockwire.history.captions import caption
-from blockwire.history.offloading import is_long_result, is_stored, stored
+from blockwire.history.offloading import for_each, is_long_result, is_stored, loaded, stored
 from blockwire.history.places import Place, path_of, placed, substituted
 from blockwire.media.store import MediaStore
 from blockwire.model.blocks import Block, Document, Media, Text
@@ -85,14 +85,20 @@ class Eviction:
 
     def _evict(self, place: Place, candidates: dict[Place, Block], reason: str) -> None:
         block: Any = candidates.pop(place)
-        kept, gist = block, f"{block.text[:_GIST]}..." if type(block) is Text else ""
+        kept = block
         if self._store and (type(block) is Text or block.data is not None):
             kept = stored(block, self._store)
         elif type(block) is Text:
             kept = Document(Inline(block.text.encode(errors="replace")), cache=block.cache)
-        self.captions[place] = note = caption(kept, gist)
+        self.captions[place] = note = caption(kept, self._gist(place, block))
         for index, limit in enumerate(self._limits):
             self.totals[index] += limit.weigh(note) - limit.weigh(block)
         left = "and its reference are" if is_stored(kept) else "is"
         reason = f"{reason}, so only a caption {left} left"
         self.changes.append(Change(path_of(place), "replaced", reason, kept.data is not None))
+
+    def _gist(self, place: Place, block: Any) -> str:
+        """Return how a text begins, though it was offloaded."""
+        if self._store and is_stored(block) and not is_medium(block):
+            block = loaded(block, for_each(self._store.get, {place: block})[place])
+        return f"{block.text[:_GIST]}..." if type(block) is Text else ""

@@ -5,6 +5,7 @@ from typing import Any, TypeVar
 
 from msgspec.structs import asdict, replace
 
+from blockwire.history.captions import is_caption
 from blockwire.history.places import Place, path_of, placed, substituted
 from blockwire.media.identity import identify
 from blockwire.media.probe import count_symbols, examine, fault_of, probe
@@ -31,6 +32,8 @@ def offload(
 
     What a model is sent does not change: a client with `store=` loads them again.
     """
+    if not (max_text is None or isinstance(max_text, int)):
+        raise UsageError("Expected `max_text` to be a number of characters, or None.")
     history, store = as_request(messages).messages, checked(store)
     heavy = {
         place: block
@@ -69,8 +72,10 @@ def is_stored(block: Block) -> bool:
 
 
 def is_long_result(place: Place, block: Block, most: int) -> bool:
-    is_text_result = len(place) == 3 and type(block) is Text and not block.citations
-    return is_text_result and len(block.text) > most  # type: ignore[union-attr]
+    """A caption stays where it is, since it may be all that leads to its medium."""
+    if len(place) != 3 or type(block) is not Text:
+        return False
+    return len(block.text) > most and not (block.citations or is_caption(block))
 
 
 def stored(block: Any, store: MediaStore) -> MediaBlock:

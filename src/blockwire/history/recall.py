@@ -3,14 +3,14 @@
 from collections.abc import Callable, Iterator, Sequence
 
 from blockwire.history.asking import transcript
-from blockwire.history.captions import is_archive, label, media_of
-from blockwire.history.offloading import checked, loaded
+from blockwire.history.captions import is_archive, label, media_of, reference_of
+from blockwire.history.offloading import checked, is_stored, loaded
 from blockwire.history.saved import loads
 from blockwire.media.store import PREFIX, MediaStore
 from blockwire.model.blocks import Block, MediaBlock, Text
 from blockwire.model.errors import UsageError
 from blockwire.model.messages import Message
-from blockwire.model.sources import Stored
+from blockwire.model.requests import as_request
 
 _SHORTEST = 8
 _PAGE = 20_000
@@ -32,37 +32,33 @@ def recall_tool(
             reference: What a caption or a summary gives, starting with "sha256:".
             page: Which part of a long text to return.
         """
-        block, source = _find(reference, messages() if callable(messages) else messages, store)
-        data = store.get(source)
+        history = as_request(messages() if callable(messages) else messages).messages
+        block = _find(reference, history, store)
         if is_archive(block):
-            return _page_of(transcript(loads(data)), page)
-        if isinstance(found := loaded(block, data), Text):
+            return _page_of(transcript(loads(store.get(block))), page)
+        found = loaded(block, store.get(block)) if is_stored(block) else block
+        if isinstance(found, Text):
             return _page_of(found.text, page)
         return [Text(f"[Recalled: {label(block)}]"), found]
 
     return recall
 
 
-def _find(
-    reference: str, messages: Sequence[Message], store: MediaStore
-) -> tuple[MediaBlock, Stored]:
+def _find(reference: str, messages: Sequence[Message], store: MediaStore) -> MediaBlock:
     start = str(reference).lower().rpartition(PREFIX)[2].strip(" \n[].")
-    for block, source in _references(messages, store) if len(start) >= _SHORTEST else ():
-        if source.hash.startswith(start):
-            return block, source
+    for block in _reachable(messages, store) if len(start) >= _SHORTEST else ():
+        if (reference_of(block) or "").startswith(start):
+            return block
     raise UsageError("This conversation has no such reference. Copy one from a caption or summary.")
 
 
-def _references(
-    messages: Sequence[Message], store: MediaStore
-) -> Iterator[tuple[MediaBlock, Stored]]:
+def _reachable(messages: Sequence[Message], store: MediaStore) -> Iterator[MediaBlock]:
     """An archive is opened only once all that is newer has been looked at."""
-    archives: list[Stored] = []
+    archives: list[MediaBlock] = []
     while True:
         for block in media_of(messages):
-            if isinstance(block.source, Stored):
-                yield block, block.source
-                archives += [block.source] if is_archive(block) else []
+            yield block
+            archives += [block] if is_archive(block) else []
         if not archives:
             return
         messages = loads(store.get(archives.pop()))

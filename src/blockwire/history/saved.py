@@ -1,7 +1,7 @@
 """The saved form of model values: their fields, after a format version and a kind."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from functools import cache
 from typing import Any, Literal
@@ -131,7 +131,8 @@ def load_lines(lines: bytes | str | Iterable[Any]) -> list[Message]:
         raise UsageError("Expected JSON Lines, an open file or rows. Read or open a path first.")
     messages: list[Message] = []
     rows: Iterable[Any] = lines
-    for index, line in enumerate(rows):
+    for index, row in enumerate(rows):
+        line = _only_column(row)
         if isinstance(line, bytes | str) and not line.strip():
             continue
         try:
@@ -142,6 +143,12 @@ def load_lines(lines: bytes | str | Iterable[Any]) -> list[Message]:
             raise DecodeError(f"Line {index + 1}: {error.reason}", error.path) from None
         messages += value if isinstance(value, list) else [value]
     return messages
+
+
+def _only_column(row: Any) -> Any:
+    """A cursor gives each value inside a row."""
+    is_row = isinstance(row, Sequence) and not isinstance(row, str | bytes | bytearray | memoryview)
+    return row[0] if is_row and len(row) == 1 else row
 
 
 def _without_newer(data: Json) -> Json:
@@ -173,6 +180,14 @@ def _built(data: Json) -> Any:
     if data["kind"] == "history":
         return convert(data, History).messages
     return convert(_fields(data), KINDS[data["kind"]])
+
+
+def convert_known(data: Any, type: Any) -> Any:
+    """`convert` a saved value that may hold a later minor version's fields. Each needs hints."""
+    with suppress(DecodeError):
+        return convert(data, type)
+    newer.set_aside(data := jsontext.read(data), type)
+    return convert(data, type)
 
 
 def convert(data: Any, type: Any) -> Any:
