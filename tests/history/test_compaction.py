@@ -7,7 +7,6 @@ import pytest
 from hypothesis import given, strategies as st
 
 import blockwire as bw
-from blockwire.history.compaction import acompact
 from blockwire.testing import FakeProvider, strategies
 from tests.history.computer_use import CLICK, run, screenshot, session, summarize
 from tests.support.bodies import blocks_of
@@ -101,7 +100,7 @@ def test_a_client_summarises_text_alone_and_may_be_asynchronous():
     assert "Book a table." in fake.requests[0].messages[0].text
     assert len(fake.received[0].body) < 4000
     client = client_of(fake, "gemini", bw.AsyncClient)
-    assert asyncio.run(acompact(session(12), CLAUDE, summarize=client, **budget)) == compacted
+    assert asyncio.run(bw.acompact(session(12), CLAUDE, summarize=client, **budget)) == compacted
     with pytest.raises(bw.UsageError, match="acompact"):
         bw.compact(session(12), CLAUDE, summarize=client, **budget)
 
@@ -134,7 +133,7 @@ def test_a_bad_argument_is_a_usage_error(argument):
     with pytest.raises(bw.UsageError):
         bw.compact(session(1), CLAUDE, **argument)
     with pytest.raises(bw.UsageError):
-        asyncio.run(acompact(session(1), CLAUDE, **argument))
+        asyncio.run(bw.acompact(session(1), CLAUDE, **argument))
 
 
 def test_a_long_result_leaves_its_beginning_though_it_was_offloaded(store):
@@ -147,6 +146,19 @@ def test_a_long_result_leaves_its_beginning_though_it_was_offloaded(store):
     )
     assert light == heavy
     assert "Word. Word." in light[2].content[0].content[0].text
+
+
+@pytest.mark.parametrize("budget", [{"max_media": 1}, {"max_tokens": 400, "summarize": summarize}])
+def test_no_citation_is_left_pointing_at_the_wrong_document(budget, store):
+    first, second = (bw.Document.from_bytes(text, "text/plain") for text in (b"Red.", b"Blue."))
+    extras = {"anthropic": {"type": "char_location", "document_index": 1}}
+    numbered = bw.Citation(quote="Blue.", issuer=bw.Issuer("anthropic"), extras=extras)
+    linked = bw.Citation("https://example.com/sky")
+    history = [bw.user(first, "Word. " * 900), bw.assistant("Read."), bw.user(second)]
+    history += [bw.assistant(bw.Text("Blue.", (numbered, linked))), bw.user("Sure?")]
+    compacted = bw.compact(history, CLAUDE, store=store, keep_recent=2, **budget)
+    assert compacted.messages[-2] == bw.assistant(bw.Text("Blue.", (linked,)))
+    assert [each.path for each in compacted.changes if each.lossy] == ["messages[3].content[0]"]
 
 
 def test_thinking_bound_to_an_edited_prefix_is_released_beside_the_callers_settings():

@@ -7,7 +7,6 @@ import shutil
 import pytest
 
 import blockwire as bw
-from blockwire.media.store import StoreError
 from blockwire.testing import FakeProvider
 from tests.history.computer_use import screenshot, session
 from tests.media.samples import pdf, picture, sample, saved
@@ -100,6 +99,8 @@ def test_a_client_sends_the_same_bytes_as_before_offloading(format, store):
 def test_a_missing_object_names_its_block_and_nothing_is_sent(store):
     fake, light = FakeProvider(), bw.offload(session(2), store)
     store.collect_garbage([light[:4]], keep_recent=0)
-    with pytest.raises(StoreError, match=r"^messages\[5\].content\[0\].content\[0\]: .* missing"):
+    with pytest.raises(
+        bw.StoreError, match=r"^messages\[5\].content\[0\].content\[0\]: .* missing"
+    ):
         client_of(fake, "anthropic", store=store).send(light)
     assert not fake.received

@@ -7,7 +7,6 @@ import re
 import pytest
 
 import blockwire as bw
-from blockwire.history.asking import adescribe, describe
 from blockwire.testing import FakeProvider
 from tests.history.computer_use import screenshot, session, summarize
 from tests.support.fakes import TARGETS, client_of
@@ -59,12 +58,12 @@ def test_a_long_text_comes_back_a_page_at_a_time(store):
 def test_a_second_model_describes_stored_media(store):
     fake = FakeProvider(default=" Noise. ")
     (block,) = bw.offload(screenshot(0), store)[0].content
-    assert describe(block, client_of(fake, "gemini", store=store), "What is it?") == "Noise."
+    assert bw.describe(block, client_of(fake, "gemini", store=store), "What is it?") == "Noise."
     assert fake.requests[0].messages == (bw.user(screenshot(0), "What is it?"),)
     client = client_of(fake, "gemini", bw.AsyncClient, store=store)
-    assert asyncio.run(adescribe([block], client)) == "Noise."
+    assert asyncio.run(bw.adescribe([block], client)) == "Noise."
     with pytest.raises(bw.UsageError, match="attach"):
-        describe("shot.png", client)
+        bw.describe("shot.png", client)
 
 
 @pytest.mark.parametrize("summarizer", [None, summarize])

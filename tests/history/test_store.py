@@ -12,7 +12,6 @@ import pytest
 from msgspec.structs import replace
 
 import blockwire as bw
-from blockwire.media.store import StoreError
 from tests.history.computer_use import session, summarize
 from tests.history.writers import kill_writers
 
@@ -45,7 +44,7 @@ def test_the_same_bytes_are_kept_once_under_their_hash(spelling, tmp_path):
 def test_a_corrupt_object_is_refused_until_it_is_put_again(store, tmp_path):
     reference = store.put(b"abc")
     files(tmp_path)[0].write_bytes(b"abd")
-    with pytest.raises(StoreError, match="corrupt"):
+    with pytest.raises(bw.StoreError, match="corrupt"):
         store.get(reference)
     assert store.get(store.put(b"abc")) == b"abc"
 
@@ -58,7 +57,7 @@ def test_a_reference_can_name_nothing_but_a_hash(name, store):
 
 def test_a_store_that_cannot_be_written_says_so(tmp_path):
     (tmp_path / "file").touch()
-    with pytest.raises(StoreError, match=r"Cannot write to .*: Not a directory"):
+    with pytest.raises(bw.StoreError, match=r"Cannot write to .*: Not a directory"):
         bw.MediaStore(tmp_path / "file").put(b"a")
 
 

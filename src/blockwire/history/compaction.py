@@ -10,6 +10,7 @@ from msgspec.structs import replace
 from blockwire.codec.encoding import check
 from blockwire.history.asking import Summarizer, ask_for_summary, awaited
 from blockwire.history.budget import Limit, limits_for
+from blockwire.history.citing import uncited
 from blockwire.history.eviction import Eviction
 from blockwire.history.meter import Counter
 from blockwire.history.offloading import checked
@@ -27,6 +28,7 @@ from blockwire.prepare.target import Target
 
 _CROWDED = 3 / 4
 """If eviction leaves a history this full, it would soon be needed again, so turns go as well."""
+_UNCITED = "its citations count documents, and an earlier one is gone"
 
 
 class Compacted(Struct, frozen=True):
@@ -76,17 +78,22 @@ def compact(
         return Compacted(history, [])
 
     changes, edited = eviction.changes, min(eviction.captions, default=(len(original),))
+    first_kept = 0
     for cut in _cuts_to_try(history, cuts, limits, exceeded) if summarize else ():
         assert summarize
         shorter = summarized(original, history, cut, summarize, limits, store)
         if not _excess(shorter, limits):
             problems = [_shifted(p, len(history) - len(shorter)) for p in problems_of(shorter)]
             changes, edited, history = _with_summary(changes, original, cut, store), (0,), shorter
+            first_kept = cut
             break
     if problems := problems or [
         _cannot_fit(limit, history, recent, summarize) for limit in _excess(history, limits)
     ]:
         raise UnsupportedContent(problems)
+    texts, shift = uncited(original, eviction.captions, first_kept), len(original) - len(history)
+    history = substituted(history, {(p[0] - shift, *p[1:]): text for p, text in texts.items()})
+    changes += [Change(path_of(place), "dropped", _UNCITED, lossy=True) for place in texts]
     return Compacted(_marking_reasoning(history, edited), changes)
 
 
