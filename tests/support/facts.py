@@ -51,7 +51,8 @@ def _read_object(value, key):
     kind, arguments = value.get("type"), value.keys() & {"arguments", "input", "args"}
     if "name" in value and kind in _CALL_TYPES and (arguments or key == "functionCall"):
         yield "call", value["name"]
-        yield from (("text", leaf) for name in arguments for leaf in leaves(value[name], False))
+        given = [value[name] for name in arguments if value[name] != "null"]  # which means none
+        yield from (("text", leaf) for each in given for leaf in leaves(each, False))
         return
     if kind in _RESULT_TYPES or key in _RESULT_KEYS or value.get("role") in ("tool", "function"):
         yield "result", None

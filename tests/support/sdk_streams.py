@@ -90,7 +90,7 @@ def _bedrock():
 
 def _call(name, arguments):
     try:
-        return name, json.loads(arguments or "{}")
+        return name, {} if arguments in (None, "", "null") else json.loads(arguments)
     except ValueError:
         return name, None
 
