@@ -2,7 +2,9 @@
 
 from importlib import import_module
 
-# Each name is imported on first use, so that a program pays only for what it calls.
+import blockwire.formats  # noqa: F401 - with it the content model, which every program needs
+
+# The rest is imported on first use, so that a program pays only for what it calls.
 # Type checkers read the same list from `__init__.pyi`.
 _EXPORTS = {
     "bridges.converting": "convert",

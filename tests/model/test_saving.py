@@ -69,3 +69,10 @@ def test_a_bad_save_is_a_decode_error_with_its_path(saved, path):
 def test_only_model_values_are_saved(value):
     with pytest.raises(bw.UsageError):
         bw.dumps(value)
+
+
+@pytest.mark.parametrize("message", [bw.Message("tool", "Hi."), bw.Message("user", ("Hi.",))])
+def test_a_message_that_could_not_be_loaded_is_not_saved(message):
+    for value in (message, [message], bw.Request([message])):
+        with pytest.raises(bw.UsageError):
+            bw.dumps(value)

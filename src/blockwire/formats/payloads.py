@@ -23,7 +23,7 @@ class Base64:
         whole = len(data) - len(data) % 3
         self.altchars = b"-_" if urlsafe else None
         self.data, self.whole = data, whole
-        self.opening = jsontext.serialize(prefix)[:-1]
+        self.opening = jsontext.serialize(prefix)[:-1] if prefix else b'"'
         if tail and binary.decode_base64(tail)[0] == data[whole:]:
             self.closing = tail.encode() + b'"'
         else:
@@ -86,6 +86,8 @@ def _prefix(media_type: str | None) -> str:
 def base64_of(block: Media, wire: Wire, prefix: str = "") -> Base64 | str:
     """Write an inline medium as base64, spelled as it arrived."""
     data = block.data or b""
+    if block.hints.spelling is None:
+        return Base64(data, prefix)
     verbatim: str | None = wire.hint(block, "verbatim")
     if verbatim and bool(prefix) == binary.is_data_url(verbatim):
         if prefix and binary.decode_data_url(verbatim) == (block.media_type, data):

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from functools import cache
-from typing import Any, Literal
+from typing import Any, Literal, get_args
 
 import msgspec
 from msgspec import Struct
@@ -17,7 +17,7 @@ from blockwire.model.blocks import Block, Citation
 from blockwire.model.changes import Change, Problem
 from blockwire.model.errors import DecodeError, UsageError
 from blockwire.model.events import Event
-from blockwire.model.messages import Message
+from blockwire.model.messages import ROLES, Message
 from blockwire.model.replies import Reply, Usage
 from blockwire.model.requests import Request, Thinking
 from blockwire.model.sources import Source
@@ -60,10 +60,14 @@ _SCHEMA_FIELDS: dict[type, str] = {Tool: "parameters", OutputSchema: "schema"}
 _PLACE = re.compile(r"(.*?)(?: - at (?:`key` in )?`(\$.*)`)?", re.DOTALL)
 
 
+_BLOCK_TYPES = frozenset(get_args(Block))
+
+
 def dumps(value: Any) -> bytes:
     """Save a list of messages, or any model value, as JSON."""
     for kind, cls in KINDS.items() if isinstance(value, Struct) else ():
         if isinstance(value, cls):
+            _check_loadable(getattr(value, "messages", [value] if cls is Message else ()))
             fields = jsontext.serialize(_with_ordered_schemas(value))
             envelope = b'{"version":%d,"kind":"%b"' % (VERSION, kind.encode())
             return _whole(envelope + (b"}" if fields == b"{}" else b"," + fields[1:]), cls)
@@ -71,7 +75,16 @@ def dumps(value: Any) -> bytes:
     messages = list(value) if is_many else [value]
     if not set(map(type, messages)) <= {Message}:
         raise UsageError("Expected a list of messages or a blockwire value")
+    _check_loadable(messages)
     return _whole(jsontext.serialize(History(1, "history", messages)), History)
+
+
+def _check_loadable(messages: Sequence[Message]) -> None:
+    """Constructors do not validate, and a slip must show now, not when the history is needed."""
+    if not {message.role for message in messages} <= ROLES.keys():
+        raise UsageError("Expected each message's role to be system, user or assistant")
+    if not {type(block) for message in messages for block in message.content} <= _BLOCK_TYPES:
+        raise UsageError("Expected each message to hold blocks. `user(...)` also takes strings.")
 
 
 def _whole(saved: bytes, type: Any) -> bytes:

@@ -149,9 +149,13 @@ def _read(data: bytes, file: BinaryIO) -> Findings:
 
 
 def _read_image(file: BinaryIO) -> Facts:
-    import imagesize
+    if (head := file.read(24))[12:16] == b"IHDR":  # a screenshot need not wait for the import below
+        width, height = int.from_bytes(head[16:20]), int.from_bytes(head[20:24])
+    else:
+        import imagesize
 
-    width, height = imagesize.get(file)
+        file.seek(0)
+        width, height = imagesize.get(file)
     return Facts(width, abs(height)) if width > 0 and height else UNKNOWN
 
 

@@ -9,6 +9,8 @@ from blockwire.prepare.media import is_own, matches, omit
 
 
 def _misplaced(draft: Draft, slot: Slot) -> bool:
+    if not slot.in_result and draft.turns[slot.home].role == "user":
+        return False
     block, rules = slot.block, draft.rules
     if not isinstance(block, Media) or draft.trusts(block):
         return False

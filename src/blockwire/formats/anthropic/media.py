@@ -2,7 +2,7 @@
 
 from blockwire.formats.anthropic.rules import WIRE
 from blockwire.formats.payloads import base64_of, take_base64
-from blockwire.formats.wire import inside, need, present, take
+from blockwire.formats.wire import inside, need, take
 from blockwire.model.base import Issuer, Json
 from blockwire.model.blocks import Document, Media
 from blockwire.model.mime import is_text
@@ -36,15 +36,17 @@ def take_fields(block: Json, kind: str, issuer: Issuer, spelling: Json) -> Json:
 
 
 def encode(block: Media) -> Json:
-    name = block.name if isinstance(block, Document) else None
-    return present(type=block.kind, source=_encode_source(block), title=name)
+    out = {"type": block.kind, "source": _encode_source(block)}
+    return (
+        {**out, "title": block.name} if type(block) is Document and block.name is not None else out
+    )
 
 
 def _encode_source(block: Media) -> Json:
     source = block.source
-    if isinstance(source, Url):
+    if type(source) is Url:
         return {"type": "url", "url": source.url}
-    if isinstance(source, FileId):
+    if type(source) is FileId:
         return {"type": "file", "file_id": source.id}
     usual = "text" if block.media_type == "text/plain" else "base64"
     if WIRE.hint(block, "source", usual) == "text" and is_text(block.media_type or ""):
