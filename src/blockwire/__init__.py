@@ -2,7 +2,7 @@
 
 from importlib import import_module
 
-import blockwire.formats  # noqa: F401 - with it the content model, which every program needs
+import blockwire.prepare.target  # noqa: F401 - with it the model, which every program needs
 
 # The rest is imported on first use, so that a program pays only for what it calls.
 # Type checkers read the same list from `__init__.pyi`.

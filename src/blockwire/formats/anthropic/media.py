@@ -36,10 +36,10 @@ def take_fields(block: Json, kind: str, issuer: Issuer, spelling: Json) -> Json:
 
 
 def encode(block: Media) -> Json:
-    out = {"type": block.kind, "source": _encode_source(block)}
-    return (
-        {**out, "title": block.name} if type(block) is Document and block.name is not None else out
-    )
+    out: Json = {"type": block.kind, "source": _encode_source(block)}
+    if type(block) is Document and block.name is not None:
+        out["title"] = block.name
+    return out
 
 
 def _encode_source(block: Media) -> Json:
