@@ -32,7 +32,7 @@ def test_help_has_examples_whose_options_exist(cli, name):
 def test_help_imports_no_command():
     command = [sys.executable, "-X", "importtime", "-m", "blockwire", "--help"]
     imported = subprocess.run(command, capture_output=True, text=True, check=True).stderr
-    assert ("argparse" in imported, "msgspec" in imported) == (True, False)
+    assert ("argparse" in imported, "blockwire.codec" in imported) == (True, False)
 
 
 def test_the_manuals_sessions_are_what_the_commands_print(cli):
