@@ -134,13 +134,16 @@ def _bedrock_part(path: str, block: Json) -> Part:
     for kind in block.keys() & {"image", "document", "video"}:
         if (data := block[kind]["source"].get("bytes")) is not None:
             return Part(path, "media", data, slot=kind, name=f"{kind}/{block[kind].get('format')}")
-    return Part(path, "other")
+    return Part(path, "other", name=min(block, default=""))
 
 
 def _bedrock(body: Json) -> tuple[Any, ...]:
     tools = [tool.get("toolSpec", {}) for tool in _get(body, "toolConfig").get("tools", ())]
     temperature = _get(body, "inferenceConfig").get("temperature")
-    return _messages(body, _bedrock_part), _names(tools), temperature
+    turns = _messages(body, _bedrock_part)
+    for turn in turns:  # a cache point marks the block before it, and is no content
+        turn.parts[:] = [part for part in turn.parts if part.name != "cachePoint"]
+    return turns, _names(tools), temperature
 
 
 def _get(holder: Json, camel: str) -> Any:
