@@ -29,7 +29,7 @@ def test_four_processes_share_one_store_on_s3(s3_url, s3_options):
     assert sum(len(store.get(digest)) for digest in store.hashes()) == 100 << 20
 
 
-@pytest.mark.parametrize(("place", "kills"), [("folder", 100), ("s3", 20)])
+@pytest.mark.parametrize(("place", "kills"), [("folder", 100), ("s3", 40)])
 def test_a_killed_writer_corrupts_and_loses_nothing(place, kills, s3_url, s3_options, tmp_path):
     url, options = (s3_url, s3_options) if place == "s3" else (tmp_path, {})
     finished = kill_writers(url, options, kills, 2 << 20)

@@ -11,7 +11,7 @@ from typing import Any
 from blockwire.model.errors import MissingExtra, UsageError
 
 _EXTRAS = {"s3": "s3", "s3a": "s3", "gs": "gcs", "gcs": "gcs", "az": "azure", "abfs": "azure"}
-"""The object stores, in which an upload is atomic, and the extra that each needs."""
+"""The object stores, and the extra that each needs."""
 _PIECE = 1 << 18
 
 
@@ -90,7 +90,7 @@ class Remote:
         except Exception as error:  # each file system raises its own
             raise UsageError(f"fsspec cannot open this {scheme}:// URL.") from error
         self._path: str = path.rstrip("/")
-        self._is_atomic = scheme in _EXTRAS
+        self._has_folders = scheme not in _EXTRAS
         self.root = f"{scheme}://{self._path.rpartition('@')[2].partition('?')[0]}"
 
     def read(self, name: str) -> bytes:
@@ -98,18 +98,15 @@ class Remote:
 
     def write(self, name: str, content: bytes | Path) -> None:
         path = f"{self._path}/{name}"
-        if self._is_atomic:
-            self._upload(path, content)
-        else:
+        if self._has_folders:
             self._files.makedirs(path.rpartition("/")[0], exist_ok=True)
-            self._upload(part := _unfinished(path), content)
-            self._files.mv(part, path)
-
-    def _upload(self, path: str, content: bytes | Path) -> None:
+        # Some S3 servers keep an upload that was cut short, so none goes to an object's own name.
+        part = _unfinished(path)
         if isinstance(content, bytes):
-            self._files.pipe_file(path, content)
+            self._files.pipe_file(part, content)
         else:
-            self._files.put_file(str(content), path)
+            self._files.put_file(str(content), part)
+        self._files.mv(part, path)
 
     def modified(self, name: str) -> float | None:
         try:
