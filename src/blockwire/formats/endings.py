@@ -79,14 +79,6 @@ def add(*counts: int | None) -> int | None:
     return sum(known) if known else None
 
 
-def split_output(usage: Usage) -> tuple[int | None, int | None]:
-    """Return the tokens of the answer and of the reasoning, for formats that count them apart."""
-    output = usage.output_tokens
-    # Some hosts report more reasoning than output.
-    thoughts = usage.reasoning_tokens and min(usage.reasoning_tokens, output or 0)
-    return output and subtract(output, thoughts), thoughts
-
-
 def subtract(whole: int | None, *parts: int | None) -> int:
     return max((whole or 0) - (add(*parts) or 0), 0)
 

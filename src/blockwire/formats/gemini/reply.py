@@ -4,20 +4,17 @@ from msgspec.structs import replace
 
 from blockwire.formats.endings import (
     StopWords,
-    UsageShape,
-    add,
-    count,
-    split_output,
     with_alternatives,
 )
 from blockwire.formats.gemini import contents, grounding
 from blockwire.formats.gemini.parts import PartDecoder, PartEncoder
 from blockwire.formats.gemini.rules import WIRE
+from blockwire.formats.gemini.usage import Counters
 from blockwire.formats.wire import fill, inside, present, take, take_each
 from blockwire.model.base import Issuer, Json
 from blockwire.model.errors import DecodeError
 from blockwire.model.messages import Message
-from blockwire.model.replies import Reply, Stop, Usage
+from blockwire.model.replies import Reply, Stop
 
 _FILTERS = """SAFETY RECITATION LANGUAGE BLOCKLIST PROHIBITED_CONTENT SPII IMAGE_SAFETY
     IMAGE_PROHIBITED_CONTENT IMAGE_RECITATION MODEL_ARMOR ESCALATION PUP_LIMITED_DISABLED"""
@@ -42,30 +39,14 @@ STOPS = StopWords(
 )
 
 
-def _read_usage(usage: Json) -> Usage:
-    thoughts = count(usage, "thoughtsTokenCount")
-    return Usage(
-        add(count(usage, "promptTokenCount"), count(usage, "toolUsePromptTokenCount")),
-        add(count(usage, "candidatesTokenCount"), thoughts),
-        count(usage, "cachedContentTokenCount"),
-        reasoning_tokens=thoughts,
-    )
-
-
-def _write_usage(usage: Usage) -> Json:
-    answer, thoughts = split_output(usage)
-    return present(
-        promptTokenCount=usage.input_tokens,
-        cachedContentTokenCount=usage.cache_read_tokens,
-        candidatesTokenCount=answer,
-        thoughtsTokenCount=thoughts,
-        totalTokenCount=usage.total_tokens,
-    )
-
-
-USAGE = UsageShape(
-    WIRE, "usageMetadata", _read_usage, _write_usage, frozenset({"toolUsePromptTokenCount"})
-)
+USAGE = Counters(
+    prompt="promptTokenCount",
+    tool_use="toolUsePromptTokenCount",
+    cached="cachedContentTokenCount",
+    answer="candidatesTokenCount",
+    thoughts="thoughtsTokenCount",
+    total="totalTokenCount",
+).shape(WIRE, "usageMetadata")
 
 
 def decode(body: Json, issuer: Issuer) -> Reply:

@@ -1,12 +1,13 @@
 """A whole reply."""
 
-from blockwire.formats.endings import StopWords, UsageShape, add, count, split_output
+from blockwire.formats.endings import StopWords
+from blockwire.formats.gemini.usage import Counters
 from blockwire.formats.gemini_interactions import outputs
 from blockwire.formats.gemini_interactions.rules import WIRE
 from blockwire.formats.wire import need, present, take, take_each
 from blockwire.model.base import Issuer, Json
 from blockwire.model.messages import Message
-from blockwire.model.replies import Reply, Usage
+from blockwire.model.replies import Reply
 
 STOPS = StopWords(
     WIRE,
@@ -31,28 +32,14 @@ STOPS = StopWords(
 )
 
 
-def _read_usage(usage: Json) -> Usage:
-    thoughts = count(usage, "total_thought_tokens")
-    return Usage(
-        add(count(usage, "total_input_tokens"), count(usage, "total_tool_use_tokens")),
-        add(count(usage, "total_output_tokens"), thoughts),
-        count(usage, "total_cached_tokens"),
-        reasoning_tokens=thoughts,
-    )
-
-
-def _write_usage(usage: Usage) -> Json:
-    answer, thoughts = split_output(usage)
-    return present(
-        total_input_tokens=usage.input_tokens,
-        total_cached_tokens=usage.cache_read_tokens,
-        total_output_tokens=answer,
-        total_thought_tokens=thoughts,
-        total_tokens=usage.total_tokens,
-    )
-
-
-USAGE = UsageShape(WIRE, "usage", _read_usage, _write_usage, frozenset({"total_tool_use_tokens"}))
+USAGE = Counters(
+    prompt="total_input_tokens",
+    tool_use="total_tool_use_tokens",
+    cached="total_cached_tokens",
+    answer="total_output_tokens",
+    thoughts="total_thought_tokens",
+    total="total_tokens",
+).shape(WIRE, "usage")
 
 
 def decode(body: Json, issuer: Issuer) -> Reply:
